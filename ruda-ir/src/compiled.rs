@@ -1,0 +1,45 @@
+//! What the optimiser hands to the emitter.
+
+use crate::{Axis, Fact, Function, Kernel};
+
+/// One kernel instance, optimised and verified.
+#[derive(Clone, Debug)]
+pub struct Compiled {
+    pub kernel: Kernel,
+    pub proved: Program,
+    pub checked: Program,
+    pub unchecked: Program,
+    pub validate: Program,
+    /// How each of `kernel.sites` is discharged.
+    pub coverage: Vec<Coverage>,
+}
+
+/// One variant: a single function, with no `Call`, no `Validating` and no `Span::CALLER`.
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub function: Function,
+    /// The facts, a bit each, without which it must not be launched.
+    pub needs: u64,
+    pub merge: Option<Merge>,
+}
+
+/// Where `Expr::Holds(fact)` is true, each block does the work of `factor` requested ones, and
+/// the runtime divides the grid along `axis`, rounding up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Merge {
+    pub fact: Fact,
+    pub axis: Axis,
+    pub factor: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Coverage {
+    /// Not a check that proofs deal with.
+    None,
+    /// It can never fail.
+    BuildTime,
+    /// It cannot fail in a launch where this fact holds.
+    Launch(Fact),
+    /// It runs on the device, for this reason.
+    Device(&'static str),
+}

@@ -1,0 +1,300 @@
+//! Instructions and control flow.
+
+use super::{Axis, Expr, FuncId, Label, Machine, SiteId, Span, Value};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Region {
+    pub insts: Vec<Inst>,
+    pub exit: Exit,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Inst {
+    pub op: Op,
+    pub results: Vec<Value>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Exit {
+    /// Gives the results of the parent `If` or `Block`, or the carried values of the parent
+    /// loop's next turn. There is no `continue`: that is a `Break` from a `Block` in the body.
+    Yield(Vec<Value>),
+    /// Leaves an enclosing `Block`, `Loop` or `For`, giving its results.
+    Break(Label, Vec<Value>),
+    /// Leaves the function; in the kernel itself, ends the thread.
+    Return(Vec<Value>),
+    /// Reports a fault and ends the thread.
+    Panic(Report),
+    /// Control never arrives here.
+    Unreachable,
+}
+
+/// What a failed check, a panic or a print tells the host.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Report {
+    pub site: SiteId,
+    /// At most [`MAX_REPORT_VALUES`], none a `Ptr`. Each arrives as its bits, zero-extended.
+    pub values: Vec<Value>,
+    /// In merged blocks, the `U32` block index that the user launched.
+    pub merged_block: Option<(Axis, Value)>,
+}
+
+pub const MAX_REPORT_VALUES: usize = 64;
+
+/// Plain loads and stores of one thread keep their order where they may overlap. Those of other
+/// threads are seen only across a barrier, a fence or an ordered atomic; a race reads an
+/// unspecified value, but the same value at every use of that load.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Op {
+    Pure(Expr),
+    /// One result, or two or four adjacent ones of one type: at most 16 bytes, and aligned to
+    /// their whole size. The emitter uses the read-only cache for `&[T]` parameters by itself.
+    Load {
+        ptr: Value,
+    },
+    /// One, two or four values, under the rules of `Load`.
+    Store {
+        ptr: Value,
+        values: Vec<Value>,
+    },
+    /// Relaxed, device scope, on 32 or 64 bits. Gives the old value. Floats have only `Add`.
+    Atomic {
+        op: Atomic,
+        ptr: Value,
+        value: Value,
+    },
+    /// Relaxed, device scope, on 32- or 64-bit integers. Gives the old value.
+    CompareExchange {
+        ptr: Value,
+        expected: Value,
+        new: Value,
+    },
+    AtomicLoad {
+        ptr: Value,
+        ordering: Ordering,
+    },
+    AtomicStore {
+        ptr: Value,
+        value: Value,
+        ordering: Ordering,
+    },
+    Fence(Ordering),
+    /// Like `Shuffle` and `Vote`, never copied into different branches nor moved across one.
+    Barrier(Barrier),
+    /// `value` is a 32-bit type and `lane` a `U32` below 32. Past the warp's edge the result is
+    /// the thread's own value.
+    Shuffle {
+        mode: Shuffle,
+        value: Value,
+        lane: Value,
+    },
+    /// Over the lanes that have not returned.
+    Vote {
+        vote: Vote,
+        condition: Value,
+    },
+    /// Panics unless `ok`. Never a branch, so that a variant is a filter on one program.
+    Check {
+        ok: Value,
+        report: Report,
+    },
+    Print(Report),
+    /// Calls never recurse, and none is left after inlining.
+    Call {
+        callee: FuncId,
+        args: Vec<Value>,
+    },
+    Machine {
+        op: Machine,
+        args: Vec<Value>,
+    },
+    If {
+        condition: Value,
+        then: Region,
+        otherwise: Region,
+    },
+    Block {
+        label: Label,
+        body: Region,
+    },
+    /// Repeats until a `Break`, which gives the results. A loop not known to be `finite` polls
+    /// for faults, which also keeps the driver's compiler from assuming that it ends.
+    Loop {
+        repeat: Repeat,
+        finite: bool,
+    },
+    /// Runs with `turn` = 0, 1, .. below `turns`, both `U32` or both `U64`. The results are the
+    /// last carried values, or those of a `Break`.
+    For {
+        repeat: Repeat,
+        turn: Value,
+        turns: Value,
+    },
+}
+
+/// What `Loop` and `For` share.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Repeat {
+    pub label: Label,
+    /// Defined by the loop: `initial` in the first turn, then what the body yields.
+    pub carried: Vec<Value>,
+    pub initial: Vec<Value>,
+    pub body: Region,
+    pub unroll: Unroll,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unroll {
+    /// The optimiser and the driver's compiler decide.
+    Auto,
+    /// `#[unroll]`: in full, in every variant.
+    Full,
+    /// The driver's compiler must leave it rolled.
+    Never,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Atomic {
+    Add,
+    Min,
+    Max,
+    And,
+    Or,
+    Xor,
+    Swap,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Ordering {
+    Relaxed,
+    Acquire,
+    Release,
+    AcqRel,
+    SeqCst,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Barrier {
+    Warp,
+    /// Threads that returned take no part.
+    Block,
+    /// The barrier of a block reduction: a thread that returned is a bug for the sanitizer.
+    WholeBlock,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Shuffle {
+    Index,
+    Up,
+    Down,
+    Xor,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Vote {
+    /// Gives `U32`.
+    Ballot,
+    Any,
+    All,
+}
+
+/// Defines a shared and a mutable walk from one body, so that they cannot drift apart.
+macro_rules! walks {
+    ($operands:ident, $regions:ident, $value:ty, [$($deref:tt)?], $($mut:tt)?) => {
+        impl Report {
+            pub fn $operands(&$($mut)? self, mut visit: impl FnMut($value)) {
+                for value in &$($mut)? self.values {
+                    visit($($deref)? value);
+                }
+                if let Some((_, block)) = &$($mut)? self.merged_block {
+                    visit($($deref)? block);
+                }
+            }
+        }
+
+        impl Exit {
+            pub fn $operands(&$($mut)? self, mut visit: impl FnMut($value)) {
+                match self {
+                    Exit::Yield(values) | Exit::Break(_, values) | Exit::Return(values) => {
+                        for value in values {
+                            visit($($deref)? value);
+                        }
+                    }
+                    Exit::Panic(report) => report.$operands(visit),
+                    Exit::Unreachable => {}
+                }
+            }
+        }
+
+        impl Op {
+            /// The values that this instruction itself reads, not those of its regions.
+            pub fn $operands(&$($mut)? self, mut visit: impl FnMut($value)) {
+                match self {
+                    Op::Pure(expr) => expr.$operands(visit),
+                    Op::Load { ptr: a }
+                    | Op::AtomicLoad { ptr: a, .. }
+                    | Op::Vote { condition: a, .. }
+                    | Op::If { condition: a, .. } => visit($($deref)? a),
+                    Op::Atomic { ptr: a, value: b, .. }
+                    | Op::AtomicStore { ptr: a, value: b, .. }
+                    | Op::Shuffle { value: a, lane: b, .. } => {
+                        visit($($deref)? a);
+                        visit($($deref)? b);
+                    }
+                    Op::CompareExchange { ptr, expected, new } => {
+                        for value in [ptr, expected, new] {
+                            visit($($deref)? value);
+                        }
+                    }
+                    Op::Store { ptr: first, values: rest }
+                    | Op::For { turns: first, repeat: Repeat { initial: rest, .. }, .. } => {
+                        visit($($deref)? first);
+                        for value in rest {
+                            visit($($deref)? value);
+                        }
+                    }
+                    Op::Check { ok, report } => {
+                        visit($($deref)? ok);
+                        report.$operands(visit);
+                    }
+                    Op::Print(report) => report.$operands(visit),
+                    Op::Call { args, .. }
+                    | Op::Machine { args, .. }
+                    | Op::Loop { repeat: Repeat { initial: args, .. }, .. } => {
+                        for value in args {
+                            visit($($deref)? value);
+                        }
+                    }
+                    Op::Fence(_) | Op::Barrier(_) | Op::Block { .. } => {}
+                }
+            }
+
+            pub fn $regions(&$($mut)? self) -> impl Iterator<Item = &$($mut)? Region> {
+                let (first, second) = match self {
+                    Op::If { then, otherwise, .. } => (Some(then), Some(otherwise)),
+                    Op::Block { body, .. }
+                    | Op::Loop { repeat: Repeat { body, .. }, .. }
+                    | Op::For { repeat: Repeat { body, .. }, .. } => (Some(body), None),
+                    _ => (None, None),
+                };
+                first.into_iter().chain(second)
+            }
+        }
+    };
+}
+
+walks!(for_each_operand, regions, Value, [*],);
+walks!(for_each_operand_mut, regions_mut, &mut Value, [], mut);
+
+impl Region {
+    /// Visits every instruction, each before those that it nests.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Inst)) {
+        for inst in &self.insts {
+            visit(inst);
+            for region in inst.op.regions() {
+                region.walk(visit);
+            }
+        }
+    }
+}

@@ -1,0 +1,6 @@
+//! What a compiled kernel and its host agree on, and, with the `emit` feature, IR to PTX.
+//! Knows neither syn nor the driver.
+
+pub mod abi;
+pub mod marks;
+pub mod table;

@@ -1,0 +1,83 @@
+//! What the host knows about a compiled kernel. The emitter fills these with `Text = String`,
+//! and the macro embeds them as statics.
+
+/// One variant's PTX.
+#[derive(Clone, Copy, Debug)]
+pub struct Image<Text = &'static str> {
+    pub ptx: Text,
+    /// The facts, a bit each, without which it must not be launched.
+    pub needs: u64,
+    /// The facts that [`crate::marks::patch`] can set in it.
+    pub switches: u64,
+    pub merge: Option<Merge>,
+    /// Whether it has a `println!` or `dbg!`.
+    pub prints: bool,
+}
+
+/// In a module patched with `fact`, divide the grid along `axis` by `factor`, rounding up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Merge {
+    pub fact: u8,
+    pub axis: u8,
+    pub factor: u32,
+}
+
+/// The feature that sets a kernel's architecture above the baseline, sm_75.
+#[derive(Clone, Copy, Debug)]
+pub struct Requirement {
+    pub feature: &'static str,
+    /// The compute capability as in `sm_90`.
+    pub architecture: u32,
+    /// Whether newer architectures lack it too, as with `sm_90a`.
+    pub exact: bool,
+    pub place: u32,
+}
+
+/// A stretch of one line of the user's source, at one inlined call.
+#[derive(Clone, Copy, Debug)]
+pub struct Place<Text = &'static str> {
+    pub file: Text,
+    pub line: u32,
+    /// In characters, counted from 1.
+    pub column: u32,
+    pub width: u32,
+    /// The whole line; empty if the macro could not read it.
+    pub text: Text,
+    pub function: Text,
+    /// The place that called `function`.
+    pub caller: Option<u32>,
+}
+
+/// One place that can write a record.
+#[derive(Clone, Copy, Debug)]
+pub struct Site {
+    pub kind: SiteKind,
+    /// Indexes the kernel's messages. A loop has none.
+    pub message: Option<u32>,
+    pub place: u32,
+    pub coverage: Coverage,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SiteKind {
+    OutOfBounds,
+    DivideByZero,
+    Overflow,
+    Panic,
+    Print,
+    /// A loop that was told to stop.
+    Loop,
+}
+
+/// How a check is discharged outside `Validate`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Coverage {
+    /// Not a check that proofs deal with.
+    None,
+    /// It can never fail.
+    BuildTime,
+    /// It cannot fail in a launch where this fact holds.
+    Launch(u8),
+    /// It runs on the device, for this reason.
+    Device(&'static str),
+}
