@@ -1,7 +1,11 @@
 //! ruda's typed IR, its optimiser and its launch proofs. Knows neither syn, PTX nor the driver.
 
+pub mod analysis;
 mod compiled;
 mod ir;
+pub mod print;
+pub mod proof;
+pub mod verify;
 
 pub use compiled::*;
 pub use ir::*;

@@ -1,1 +1,5 @@
 //! The `#[kernel]` and `#[device]` attributes.
+
+mod front;
+mod lower;
+mod proof_fn;

@@ -1,1 +1,5 @@
 //! GPU kernels in ordinary Rust.
+
+mod format;
+mod intrinsics;
+pub mod testing;

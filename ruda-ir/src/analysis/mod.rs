@@ -1,0 +1,1 @@
+//! Facts about a function, in side tables.

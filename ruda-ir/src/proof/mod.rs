@@ -1,0 +1,1 @@
+//! Proofs that checks cannot fail.

@@ -1,0 +1,1 @@
+//! A launch proof as a Rust function.

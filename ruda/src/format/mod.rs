@@ -1,0 +1,1 @@
+//! Formats the values that a kernel reported.

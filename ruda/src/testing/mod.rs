@@ -1,0 +1,1 @@
+//! Stable PTX for snapshot tests.
