@@ -1,0 +1,89 @@
+//! Why a kernel could not be parsed, or did not run to its end.
+
+use std::fmt;
+
+/// PTX that is malformed, or that the simulator does not run.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the simulator cannot run this kernel: {reason}\n  at line {line} of its PTX: {text}")]
+pub struct ParseError {
+    /// Counted from 1.
+    pub line: u32,
+    /// That line.
+    pub text: String,
+    pub reason: String,
+}
+
+/// Why a run ended early.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    /// The shape or the parameters do not suit the kernel. Nothing ran.
+    #[error("{0}")]
+    Launch(String),
+    #[error("{0}")]
+    Fault(Box<Fault>),
+}
+
+/// A bug in the kernel that only the simulator sees.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fault {
+    pub kind: FaultKind,
+    /// One line, such as "data race on `y[0]`".
+    pub message: String,
+    /// Never empty. The first is where the fault was found; a race has its other access second.
+    pub witnesses: Vec<Witness>,
+    /// What to do about it.
+    pub help: &'static str,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FaultKind {
+    /// Two accesses that nothing orders, or a read before its asynchronous copy was waited for.
+    Race,
+    /// A read of shared memory that nothing has written.
+    Uninitialized,
+    /// A barrier, reduction or shuffle that lacks a thread it needs.
+    Divergence,
+    /// No thread can ever end.
+    Deadlock,
+    /// [`crate::Launch::step_limit`] ran out.
+    StepLimit,
+    /// [`crate::Launch::stop`] was set.
+    Stopped,
+    /// An access that is misaligned or outside every allocation. A GPU would lose its context.
+    BadAddress,
+    /// `trap` or `brkpt`.
+    Trap,
+}
+
+/// One thread at one instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Witness {
+    /// Indexes the kernel's [`ruda_ptx::table::Place`]s, if the instruction is marked.
+    pub place: Option<u32>,
+    pub ptx_line: u32,
+    /// The words before "thread (0, 0, 0) of block (0, 0, 0)", such as "written by".
+    pub verb: &'static str,
+    pub thread: [u32; 3],
+    pub block: [u32; 3],
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)?;
+        for Witness { ptx_line, verb, thread: [x, y, z], block: [bx, by, bz], .. } in
+            &self.witnesses
+        {
+            write!(
+                f,
+                "\n  PTX line {ptx_line}: {verb} thread ({x}, {y}, {z}) of block ({bx}, {by}, {bz})"
+            )?;
+        }
+        write!(f, "\n  help: {}", self.help)
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Error {
+        Error::Fault(Box::new(fault))
+    }
+}
