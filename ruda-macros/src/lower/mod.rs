@@ -1,1 +1,4 @@
-//! The typed tree to IR.
+//! From the typed tree to the IR: one function for each instance that a kernel reaches.
+#![allow(dead_code)]
+
+pub mod template;
