@@ -87,8 +87,8 @@ impl<'a> Shown<'a> {
 
     fn list(
         f: &mut Formatter<'_>,
-        element: &Shape,
-        mut words: &[u64],
+        element: &'a Shape,
+        mut words: &'a [u64],
         len: usize,
         sent: usize,
     ) -> fmt::Result {
@@ -129,7 +129,7 @@ impl<'a> Shown<'a> {
                 f.write_str(dots)?;
                 end.map_or(Ok(()), |end| Shown::take(end, &mut words).fmt(f))
             }
-            _ => self.fmt(f),
+            _ => Debug::fmt(self, f),
         }
     }
 }
@@ -185,7 +185,7 @@ macro_rules! delegate {
                     $(Shape::$shape => fmt::$style::fmt(&scalar!($shape, word), f),)*
                     Shape::Str(strings) => {
                         let text = strings.get(word as usize).copied().unwrap_or_default();
-                        if stringify!($style) == "Debug" { text.fmt(f) } else { f.pad(text) }
+                        if stringify!($style) == "Debug" { Debug::fmt(text, f) } else { f.pad(text) }
                     }
                     _ => self.aggregate(f),
                 }
