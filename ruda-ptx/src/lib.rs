@@ -2,5 +2,7 @@
 //! Knows neither syn nor the driver.
 
 pub mod abi;
+#[cfg(feature = "emit")]
+pub mod emit;
 pub mod marks;
 pub mod table;

@@ -11,6 +11,9 @@ pub const PLACE: &str = " // @";
 /// Marks a barrier that every thread of the block must reach: one that returned is a bug.
 pub const WHOLE: &str = " whole";
 
+/// The register that counts turns down to a loop's next poll. Its change is no progress.
+pub const POLL_COUNTER: &str = "%poll";
+
 /// Tells `ptx` which facts hold, a bit each. Unpatched text assumes none.
 pub fn patch(ptx: &str, facts: u64) -> String {
     let mut patched = String::with_capacity(ptx.len());

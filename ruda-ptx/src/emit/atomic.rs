@@ -1,0 +1,113 @@
+//! Atomics and fences, all at device scope.
+
+use ruda_ir::{Atomic, Ordering, Type, Value};
+
+use super::arithmetic::untyped;
+use super::emitter::Emitter;
+use super::model::{Address, Class, Operand, Space, memory_type, register_type};
+
+impl Emitter<'_, '_> {
+    /// Emits `access` for memory that other threads can see, for memory that they cannot, or for
+    /// both behind a test. PTX has no atomics on local memory, and none are needed there.
+    fn by_visibility(&mut self, pointer: Value, mut access: impl FnMut(&mut Self, Address, bool)) {
+        let address = self.address(pointer);
+        match address.space {
+            Space::Global | Space::ReadOnly | Space::Shared => access(self, address, true),
+            Space::Local | Space::Param => access(self, address, false),
+            Space::Generic => {
+                let whole = self.address_in(pointer, Space::Generic);
+                let (local, private, end) = (self.reg(Class::Pred), self.target(), self.target());
+                ptx!(self, "isspacep.local {local}, {whole}");
+                ptx!(self, "@{local} bra {private}");
+                access(self, address, true);
+                ptx!(self, "bra {end}");
+                self.bind(private);
+                access(self, address, false);
+                self.bind(end);
+            }
+        }
+    }
+
+    pub fn atomic(&mut self, op: Atomic, pointer: Value, value: Value, result: Value) {
+        let ty = self.ty(value);
+        let bits = if ty.bits() == 64 { "b64" } else { "b32" };
+        let (name, kind) = match op {
+            Atomic::Add if ty == Type::I64 => ("add", "u64"),
+            Atomic::Add => ("add", register_type(ty)),
+            Atomic::Min => ("min", register_type(ty)),
+            Atomic::Max => ("max", register_type(ty)),
+            Atomic::And => ("and", bits),
+            Atomic::Or => ("or", bits),
+            Atomic::Xor => ("xor", bits),
+            Atomic::Swap => ("exch", bits),
+        };
+        let (value, old) = (self.register(value), self.define(result));
+        self.by_visibility(pointer, |this, address, visible| {
+            let (space, stored) = (address.space, memory_type(ty));
+            if visible {
+                return placed!(this, "atom{space}.{name}.{kind} {old}, {address}, {value}");
+            }
+            placed!(this, "ld{space}.{stored} {old}, {address}");
+            let name = if ty.is_float() { "add.rn" } else { name };
+            let new = match op {
+                Atomic::Swap => value,
+                _ => this.apply(old.class, name, kind, &[old.into(), value.into()]),
+            };
+            placed!(this, "st{space}.{stored} {address}, {new}");
+        });
+    }
+
+    pub fn compare_exchange(&mut self, pointer: Value, expected: Value, new: Value, result: Value) {
+        let ty = self.ty(new);
+        let (expected, new, old) =
+            (self.register(expected), self.register(new), self.define(result));
+        self.by_visibility(pointer, |this, address, visible| {
+            let (space, bits) = (address.space, untyped(ty));
+            if visible {
+                return placed!(this, "atom{space}.cas.{bits} {old}, {address}, {expected}, {new}");
+            }
+            placed!(this, "ld{space}.{bits} {old}, {address}");
+            let operands = [old, expected].map(Operand::Reg);
+            let equal = this.apply(Class::Pred, "setp.eq", register_type(ty), &operands);
+            placed!(this, "@{equal} st{space}.{bits} {address}, {new}");
+        });
+    }
+
+    pub fn atomic_load(&mut self, pointer: Value, ordering: Ordering, result: Value) {
+        let ty = self.ty(result);
+        let out = self.memory_register(ty);
+        let strength = self.strength(ordering, ".acquire.gpu");
+        self.by_visibility(pointer, |this, address, visible| {
+            let strength = if visible { strength } else { "" };
+            placed!(this, "ld{strength}{}.{} {out}, {address}", address.space, memory_type(ty));
+        });
+        let out = self.loaded(out, ty);
+        self.define_in(result, out);
+    }
+
+    pub fn atomic_store(&mut self, pointer: Value, value: Value, ordering: Ordering) {
+        let (name, value) = (memory_type(self.ty(value)), self.storable(value));
+        let strength = self.strength(ordering, ".release.gpu");
+        self.by_visibility(pointer, |this, address, visible| {
+            let strength = if visible { strength } else { "" };
+            placed!(this, "st{strength}{}.{name} {address}, {value}", address.space);
+        });
+    }
+
+    /// The qualifier of a load or store. PTX has no sequentially consistent access, so that one
+    /// is a fence and then an `ordered` access.
+    fn strength(&mut self, ordering: Ordering, ordered: &'static str) -> &'static str {
+        if ordering == Ordering::SeqCst {
+            self.fence(ordering);
+        }
+        if ordering == Ordering::Relaxed { ".relaxed.gpu" } else { ordered }
+    }
+
+    pub fn fence(&mut self, ordering: Ordering) {
+        match ordering {
+            Ordering::Relaxed => {}
+            Ordering::SeqCst => placed!(self, "fence.sc.gpu"),
+            _ => placed!(self, "fence.acq_rel.gpu"),
+        }
+    }
+}

@@ -1,0 +1,222 @@
+//! Regions to labels and branches.
+
+use ruda_ir::{Exit, Inst, Label, Op, Region, Repeat, Type, Unroll, Value};
+
+use super::emitter::Emitter;
+use super::model::{Class, Operand, Reg, Space, Target, register_type};
+
+/// An enclosing `Block`, `Loop` or `For`.
+pub struct Scope {
+    label: Label,
+    end: Target,
+    results: Vec<Value>,
+}
+
+impl Emitter<'_, '_> {
+    pub fn function_body(&mut self) {
+        let program = self.program;
+        self.region(&program.function.body, &[]);
+    }
+
+    /// Gives whether control runs off the region's end, having filled `yields_to`.
+    fn region(&mut self, region: &Region, yields_to: &[Value]) -> bool {
+        for inst in &region.insts {
+            self.inst(inst);
+        }
+        match &region.exit {
+            Exit::Yield(values) => {
+                self.assign(yields_to, values);
+                return true;
+            }
+            Exit::Break(label, values) => {
+                let scope = self.scope(*label);
+                let (end, results) = (scope.end, scope.results.clone());
+                self.assign(&results, values);
+                ptx!(self, "bra {end}");
+            }
+            Exit::Return(_) => ptx!(self, "ret"),
+            Exit::Panic(report) => {
+                let failure = self.failure(report);
+                ptx!(self, "bra {failure}");
+            }
+            Exit::Unreachable => ptx!(self, "exit"),
+        }
+        false
+    }
+
+    fn scope(&self, label: Label) -> &Scope {
+        let scope = self.scopes.iter().rev().find(|scope| scope.label == label);
+        scope.expect("the verifier found each break inside its label")
+    }
+
+    /// Moves all of `values` into the registers of `targets` at once.
+    fn assign(&mut self, targets: &[Value], values: &[Value]) {
+        let mut moves: Vec<(Reg, Operand)> = Vec::new();
+        for (&target, &value) in targets.iter().zip(values) {
+            let (to, from) = if self.ty(target) == Type::Ptr {
+                let space = self.spaces[target.index()].unwrap_or(Space::Generic);
+                (self.address(target).base, self.address_in(value, space).into())
+            } else {
+                (self.register(target), self.operand(value))
+            };
+            if from != to.into() {
+                moves.push((to, from));
+            }
+        }
+        // Targets get their registers together, so one range for each class holds them all.
+        let mut written = [(u32::MAX, 0); Class::ALL.len()];
+        for (to, from) in &mut moves {
+            let (first, last) = &mut written[to.class as usize];
+            if let Operand::Reg(source) = *from
+                && (*first..=*last).contains(&source.number)
+            {
+                let saved = self.reg(source.class);
+                self.copy(saved, *from);
+                *from = saved.into();
+            }
+            (*first, *last) = (to.number.min(*first), to.number.max(*last));
+        }
+        for (to, from) in moves {
+            self.copy(to, from);
+        }
+    }
+
+    fn define_all(&mut self, values: &[Value]) {
+        for &value in values {
+            self.define(value);
+        }
+    }
+
+    pub fn branch(
+        &mut self,
+        condition: Value,
+        then: &Region,
+        otherwise: &Region,
+        results: &[Value],
+    ) {
+        self.define_all(results);
+        let condition = self.register(condition);
+        let (negation, first, second) =
+            if is_idle(then) { ("", otherwise, then) } else { ("!", then, otherwise) };
+        if is_idle(second) && self.jump_only(first, condition, negation.is_empty()) {
+            return;
+        }
+        let (skip, end) = (self.target(), self.target());
+        ptx!(self, "@{negation}{condition} bra {skip}");
+        let joins = self.region(first, results) && !is_idle(second);
+        if joins {
+            ptx!(self, "bra {end}");
+        }
+        self.bind(skip);
+        self.region(second, results);
+        if joins {
+            self.bind(end);
+        }
+    }
+
+    /// Emits a region that only leaves as one guarded instruction, if it is one.
+    fn jump_only(&mut self, region: &Region, condition: Reg, negated: bool) -> bool {
+        let negation = if negated { "!" } else { "" };
+        let target = match &region.exit {
+            _ if !region.insts.is_empty() => return false,
+            Exit::Break(label, values) if values.is_empty() => self.scope(*label).end,
+            Exit::Panic(report) => self.failure(report),
+            Exit::Return(_) => {
+                ptx!(self, "@{negation}{condition} ret");
+                return true;
+            }
+            _ => return false,
+        };
+        ptx!(self, "@{negation}{condition} bra {target}");
+        true
+    }
+
+    pub fn block(&mut self, label: Label, body: &Region, results: &[Value]) {
+        self.define_all(results);
+        let end = self.enter(label, results);
+        self.region(body, results);
+        self.leave(end);
+    }
+
+    pub fn open_loop(&mut self, inst: &Inst, repeat: &Repeat, finite: bool) {
+        self.define_all(&inst.results);
+        self.define_all(&repeat.carried);
+        self.assign(&repeat.carried, &repeat.initial);
+        let end = self.enter(repeat.label, &inst.results);
+        if let Some(head) = self.loop_body(inst, repeat, finite) {
+            placed!(self, "bra {head}");
+        }
+        self.leave(end);
+    }
+
+    pub fn counted_loop(&mut self, inst: &Inst, repeat: &Repeat, turn: Value, turns: Value) {
+        for (&carried, &result) in repeat.carried.iter().zip(&inst.results) {
+            let reg = self.define(carried);
+            self.define_in(result, reg);
+        }
+        self.assign(&repeat.carried, &repeat.initial);
+        let end = self.enter(repeat.label, &inst.results);
+        let ty = register_type(self.ty(turn));
+        let (turn, turns) = (self.define(turn), self.operand(turns));
+        self.copy(turn, Operand::Int(0));
+        if !matches!(turns, Operand::Int(count) if count != 0) {
+            let empty = self.reg(Class::Pred);
+            ptx!(self, "setp.eq.{ty} {empty}, {turns}, 0");
+            ptx!(self, "@{empty} bra {end}");
+        }
+        if let Some(head) = self.loop_body(inst, repeat, true) {
+            let more = self.reg(Class::Pred);
+            ptx!(self, "add.{ty} {turn}, {turn}, 1");
+            ptx!(self, "setp.lt.{ty} {more}, {turn}, {turns}");
+            placed!(self, "@{more} bra {head}");
+        }
+        self.leave(end);
+    }
+
+    /// Emits one turn up to its branch back. Gives that branch's target, if a turn can end.
+    fn loop_body(&mut self, inst: &Inst, repeat: &Repeat, finite: bool) -> Option<Target> {
+        let waits = !finite || may_wait(&repeat.body);
+        if waits {
+            self.failures.start_stretch();
+        }
+        let head = self.target();
+        self.bind(head);
+        if repeat.unroll == Unroll::Never {
+            self.line(format_args!("\t.pragma \"nounroll\";"));
+        }
+        let repeats = self.region(&repeat.body, &repeat.carried);
+        self.span = Some(inst.span);
+        if repeats && (self.validating || !finite) {
+            self.poll(inst.span, finite);
+        }
+        if waits {
+            self.failures.start_stretch();
+        }
+        repeats.then_some(head)
+    }
+
+    fn enter(&mut self, label: Label, results: &[Value]) -> Target {
+        let end = self.target();
+        self.scopes.push(Scope { label, end, results: results.to_vec() });
+        end
+    }
+
+    fn leave(&mut self, end: Target) {
+        self.scopes.pop();
+        self.bind(end);
+    }
+}
+
+fn is_idle(region: &Region) -> bool {
+    region.insts.is_empty() && matches!(&region.exit, Exit::Yield(values) if values.is_empty())
+}
+
+/// Whether a thread in `region` can wait for another.
+fn may_wait(region: &Region) -> bool {
+    region.insts.iter().any(|inst| match &inst.op {
+        Op::Barrier(_) | Op::Shuffle { .. } | Op::Vote { .. } => true,
+        Op::Loop { finite: false, .. } => true,
+        Op::Machine { op, .. } => !op.is_pure(),
+        op => op.regions().any(may_wait),
+    })
+}

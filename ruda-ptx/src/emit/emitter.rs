@@ -1,0 +1,258 @@
+//! The state of emitting one variant: registers, labels and the text so far.
+
+use std::collections::BTreeSet;
+use std::fmt::{Arguments, Write};
+
+use ruda_ir::{Expr, Inst, Kernel, Op, Program, Span, Type, Value};
+
+use super::control::Scope;
+use super::line_info::LineInfo;
+use super::model::{Address, Class, Operand, Reg, Space, Target};
+use super::module::Symbol;
+use super::report::Failures;
+use super::signature::Signature;
+use super::spaces;
+use super::tables::Tables;
+use crate::marks;
+use crate::table::Requirement;
+
+/// PTX 6.3, the first to know sm_75.
+const BASE_VERSION: u32 = 63;
+
+/// Where a value lives.
+#[derive(Clone, Copy, Debug)]
+pub enum Home {
+    Operand(Operand),
+    Address(Address),
+}
+
+pub struct Emitter<'a, 'tables> {
+    pub kernel: &'a Kernel,
+    pub program: &'a Program,
+    pub validating: bool,
+    pub signature: &'a Signature,
+    pub tables: &'a mut Tables<'tables>,
+    pub spaces: Vec<Option<Space>>,
+    homes: Vec<Option<Home>>,
+    pub scopes: Vec<Scope>,
+    pub text: String,
+    /// The span of the instruction being emitted.
+    pub span: Option<Span>,
+    pub line_info: LineInfo,
+    pub failures: Failures,
+    pub register_counts: [u32; Class::ALL.len()],
+    target_count: u32,
+    pub symbols: BTreeSet<Symbol>,
+    pub polls: bool,
+    /// The PTX version, times ten.
+    pub version: u32,
+    pub requirement: Option<Requirement>,
+    pub switches: u64,
+    pub prints: bool,
+}
+
+impl<'a, 'tables> Emitter<'a, 'tables> {
+    pub fn new(
+        kernel: &'a Kernel,
+        program: &'a Program,
+        validating: bool,
+        signature: &'a Signature,
+        tables: &'a mut Tables<'tables>,
+    ) -> Self {
+        Emitter {
+            kernel,
+            program,
+            validating,
+            signature,
+            tables,
+            spaces: spaces::infer(kernel, &program.function),
+            homes: vec![None; program.function.types.len()],
+            scopes: Vec::new(),
+            text: String::new(),
+            span: None,
+            line_info: LineInfo::default(),
+            failures: Failures::default(),
+            register_counts: [0; Class::ALL.len()],
+            target_count: 0,
+            symbols: BTreeSet::new(),
+            polls: false,
+            version: BASE_VERSION,
+            requirement: None,
+            switches: 0,
+            prints: false,
+        }
+    }
+
+    pub fn inst(&mut self, inst: &Inst) {
+        self.span = Some(inst.span);
+        let results = &inst.results[..];
+        match &inst.op {
+            Op::Pure(expr) => self.pure(*expr, results[0]),
+            Op::Load { ptr } => self.load(*ptr, results),
+            Op::Store { ptr, values } => self.store(*ptr, values),
+            Op::Atomic { op, ptr, value } => self.atomic(*op, *ptr, *value, results[0]),
+            Op::CompareExchange { ptr, expected, new } => {
+                self.compare_exchange(*ptr, *expected, *new, results[0]);
+            }
+            Op::AtomicLoad { ptr, ordering } => self.atomic_load(*ptr, *ordering, results[0]),
+            Op::AtomicStore { ptr, value, ordering } => self.atomic_store(*ptr, *value, *ordering),
+            Op::Fence(ordering) => self.fence(*ordering),
+            Op::Barrier(barrier) => self.barrier(*barrier),
+            Op::Shuffle { mode, value, lane } => self.shuffle(*mode, *value, *lane, results[0]),
+            Op::Vote { vote, condition } => self.vote(*vote, *condition, results[0]),
+            Op::Check { ok, report } => self.check(*ok, report),
+            Op::Print(report) => self.print(report),
+            Op::Machine { op, args } => self.machine(op, args, results),
+            Op::If { condition, then, otherwise } => {
+                self.branch(*condition, then, otherwise, results);
+            }
+            Op::Block { label, body } => self.block(*label, body, results),
+            Op::Loop { repeat, finite } => self.open_loop(inst, repeat, *finite),
+            Op::For { repeat, turn, turns } => self.counted_loop(inst, repeat, *turn, *turns),
+            Op::Call { .. } => unreachable!("a call survived inlining"),
+        }
+    }
+
+    fn pure(&mut self, expr: Expr, result: Value) {
+        let ty = self.ty(result);
+        if ty == Type::Ptr {
+            let address = self.pointer(expr, result);
+            return self.set_home(result, Home::Address(address));
+        }
+        let operand = match expr {
+            Expr::Const(bits) => self.constant(ty, bits),
+            Expr::Unspecified => self.constant(ty, 0),
+            Expr::Unary(op, a) => self.unary(op, a).into(),
+            Expr::Binary(op, a, b) => self.binary(op, a, b).into(),
+            Expr::Compare(op, a, b) => self.compare(op, a, b).into(),
+            Expr::Fits(op, a, b) => self.fits(op, a, b).into(),
+            Expr::MulAdd(a, b, c) => self.mul_add(a, b, c).into(),
+            Expr::Select(condition, a, b) => self.select(condition, a, b).into(),
+            Expr::Cast(a) => self.cast(a, ty).into(),
+            Expr::Bitcast(a) => self.bitcast(a, ty).into(),
+            Expr::Turns { start, end, step, inclusive } => {
+                self.turns(start, end, step, inclusive, ty).into()
+            }
+            Expr::Arg(param) => self.argument(param, "", ty).into(),
+            Expr::ArgLen(param) => self.argument(param, "_len", ty).into(),
+            Expr::DynamicSharedBytes => self.special(format_args!("%dynamic_smem_size")).into(),
+            Expr::Position(position, axis) => self.position(position, axis).into(),
+            Expr::Lane => self.special(format_args!("%laneid")).into(),
+            Expr::Holds(fact) => {
+                let (switch, holds) = (self.reg(Class::B32), self.reg(Class::Pred));
+                self.switches |= 1 << fact.0;
+                self.line(format_args!("\tmov.u32 {switch}, 0;{}{}", marks::FACT, fact.0));
+                ptx!(self, "setp.ne.u32 {holds}, {switch}, 0");
+                holds.into()
+            }
+            _ => unreachable!("{expr:?} cannot give {ty:?} in a finished program"),
+        };
+        self.set_home(result, Home::Operand(operand));
+    }
+
+    fn constant(&mut self, ty: Type, bits: u64) -> Operand {
+        match ty {
+            Type::F32 => Operand::F32(bits as u32),
+            Type::F64 => Operand::F64(bits),
+            Type::Bool => {
+                let flag = self.reg(Class::Pred);
+                ptx!(self, "mov.pred {flag}, {bits}");
+                flag.into()
+            }
+            _ => Operand::Int(ty.to_int(bits) as i64),
+        }
+    }
+
+    pub fn ty(&self, value: Value) -> Type {
+        self.program.function.ty(value)
+    }
+
+    pub fn home(&self, value: Value) -> Home {
+        self.homes[value.index()].expect("the verifier found each value defined before its use")
+    }
+
+    pub fn set_home(&mut self, value: Value, home: Home) {
+        self.homes[value.index()] = Some(home);
+    }
+
+    /// Gives `value` a new register of its own.
+    pub fn define(&mut self, value: Value) -> Reg {
+        let space = self.spaces[value.index()].unwrap_or(Space::Generic);
+        let ty = self.ty(value);
+        let reg = self.reg(if ty == Type::Ptr { space.address_class() } else { Class::of(ty) });
+        self.define_in(value, reg);
+        reg
+    }
+
+    pub fn define_in(&mut self, value: Value, reg: Reg) {
+        let home = if self.ty(value) == Type::Ptr {
+            let space = self.spaces[value.index()].unwrap_or(Space::Generic);
+            Home::Address(Address { space, base: reg, offset: 0 })
+        } else {
+            Home::Operand(reg.into())
+        };
+        self.set_home(value, home);
+    }
+
+    /// A register or an immediate; for a pointer, its generic address.
+    pub fn operand(&mut self, value: Value) -> Operand {
+        match self.home(value) {
+            Home::Operand(operand) => operand,
+            Home::Address(_) => self.address_in(value, Space::Generic).into(),
+        }
+    }
+
+    pub fn register(&mut self, value: Value) -> Reg {
+        match self.operand(value) {
+            Operand::Reg(reg) => reg,
+            immediate => {
+                let reg = self.reg(Class::of(self.ty(value)));
+                self.copy(reg, immediate);
+                reg
+            }
+        }
+    }
+
+    pub fn copy(&mut self, to: Reg, from: Operand) {
+        ptx!(self, "mov.{} {to}, {from}", to.class);
+    }
+
+    pub fn reg(&mut self, class: Class) -> Reg {
+        let count = &mut self.register_counts[class as usize];
+        *count += 1;
+        Reg { class, number: *count - 1 }
+    }
+
+    pub fn target(&mut self) -> Target {
+        self.target_count += 1;
+        Target(self.target_count - 1)
+    }
+
+    pub fn bind(&mut self, target: Target) {
+        self.line(format_args!("{target}:"));
+    }
+
+    pub fn needs_version(&mut self, version: u32) {
+        self.version = self.version.max(version);
+    }
+
+    pub fn line(&mut self, line: Arguments) {
+        writeln!(self.text, "{line}").expect("a string takes any text");
+    }
+
+    pub fn instruction(&mut self, instruction: Arguments) {
+        self.locate();
+        self.line(format_args!("\t{instruction};"));
+    }
+
+    pub fn placed(&mut self, instruction: Arguments, note: &str) {
+        match self.span.filter(|_| self.validating) {
+            Some(span) => {
+                self.locate();
+                let place = self.tables.place(span);
+                self.line(format_args!("\t{instruction};{}{place}{note}", marks::PLACE));
+            }
+            None => self.instruction(instruction),
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! IR to PTX. This is the only place where structured control flow is flattened.
+
+/// Writes one instruction.
+macro_rules! ptx {
+    ($emitter:expr, $($format:tt)*) => { $emitter.instruction(format_args!($($format)*)) };
+}
+
+/// Writes an instruction that touches the user's memory or synchronises, so that the simulator
+/// can name its source.
+macro_rules! placed {
+    ($emitter:expr, $($format:tt)*) => { $emitter.placed(format_args!($($format)*), "") };
+}
+
+mod arithmetic;
+mod atomic;
+mod control;
+mod convert;
+mod emitter;
+mod line_info;
+mod machine;
+mod memory;
+mod model;
+mod module;
+mod report;
+mod signature;
+mod spaces;
+mod tables;
+mod warp;
+
+use ruda_ir::Compiled;
+
+use crate::table::{Image, Place, Requirement, Site};
+
+/// All that the host needs of one kernel instance.
+#[derive(Clone, Debug)]
+pub struct Artifact {
+    /// The name of the `.entry`.
+    pub entry: String,
+    pub proved: Image<String>,
+    pub checked: Image<String>,
+    pub unchecked: Image<String>,
+    pub validate: Image<String>,
+    pub places: Vec<Place<String>>,
+    pub sites: Vec<Site>,
+    pub requirement: Option<Requirement>,
+    /// Where each of the user's parameters starts, counted from the header's start.
+    pub param_offsets: Vec<u32>,
+    pub param_bytes: u32,
+    /// Static shared memory, in the variant that has most.
+    pub shared_bytes: u32,
+    pub uses_dynamic_shared: bool,
+}
+
+/// Emits every variant.
+pub fn emit(compiled: &Compiled) -> Artifact {
+    let signature = signature::Signature::new(&compiled.kernel);
+    let mut tables = tables::Tables::new(compiled);
+    let mut usage = module::Usage::default();
+    let mut image = |program, validating| {
+        let kernel = &compiled.kernel;
+        emitter::Emitter::new(kernel, program, validating, &signature, &mut tables)
+            .emit_module(&mut usage)
+    };
+    let proved = image(&compiled.proved, false);
+    let checked = image(&compiled.checked, false);
+    let unchecked = image(&compiled.unchecked, false);
+    let validate = image(&compiled.validate, true);
+    Artifact {
+        entry: signature.entry,
+        proved,
+        checked,
+        unchecked,
+        validate,
+        places: tables.places,
+        sites: tables.sites,
+        requirement: usage.requirement,
+        param_offsets: signature.param_offsets,
+        param_bytes: signature.bytes,
+        shared_bytes: usage.shared_bytes,
+        uses_dynamic_shared: usage.dynamic_shared,
+    }
+}

@@ -1,0 +1,151 @@
+//! The text around the instructions: directives and declarations.
+
+use std::fmt::{self, Display, Formatter};
+
+use ruda_ir::{DYNAMIC_SHARED_ALIGN, DataId, Layout, LocalId, SharedId};
+
+use super::emitter::Emitter;
+use super::model::Class;
+use crate::marks::POLL_COUNTER;
+use crate::table::{Image, Merge, Requirement};
+
+/// Lets ptxas merge neighbouring shared accesses into the widest ones.
+const SHARED_ALIGN: u32 = 16;
+
+/// Memory that the module declares. Only what the code uses is declared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Symbol {
+    Data(DataId),
+    DynamicShared,
+    Shared(SharedId),
+    Local(LocalId),
+}
+
+impl Display for Symbol {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match self {
+            Symbol::Data(id) => write!(f, "$data{}", id.0),
+            Symbol::DynamicShared => f.write_str("$dynamic"),
+            Symbol::Shared(id) => write!(f, "$shared{}", id.0),
+            Symbol::Local(id) => write!(f, "$local{}", id.0),
+        }
+    }
+}
+
+/// What the variants need of a launch, taken together.
+#[derive(Default)]
+pub struct Usage {
+    pub requirement: Option<Requirement>,
+    pub shared_bytes: u32,
+    pub dynamic_shared: bool,
+}
+
+/// The more demanding of two requirements; the first if they are alike.
+pub fn stricter(first: Option<Requirement>, second: Option<Requirement>) -> Option<Requirement> {
+    let demand = |needed: Option<Requirement>| needed.map(|it| (it.architecture, it.exact));
+    if demand(second) > demand(first) { second } else { first }
+}
+
+impl Emitter<'_, '_> {
+    pub fn emit_module(mut self, usage: &mut Usage) -> Image<String> {
+        self.function_body();
+        self.write_failures();
+        self.line(format_args!("}}"));
+        self.write_debug_tables();
+        let body = std::mem::take(&mut self.text);
+
+        self.write_directives();
+        self.write_module_symbols();
+        self.write_entry();
+        let shared_bytes = self.write_entry_symbols();
+        if self.polls {
+            self.span = None;
+            self.line(format_args!("\t.reg .b32 {POLL_COUNTER};"));
+            self.fill_fuel();
+        }
+        self.text.push_str(&body);
+
+        usage.requirement = stricter(usage.requirement, self.requirement);
+        usage.shared_bytes = usage.shared_bytes.max(shared_bytes);
+        usage.dynamic_shared |= self.symbols.contains(&Symbol::DynamicShared);
+        Image {
+            ptx: self.text,
+            needs: self.program.needs,
+            switches: self.switches,
+            merge: self.program.merge.map(|merge| Merge {
+                fact: merge.fact.0,
+                axis: merge.axis as u8,
+                factor: merge.factor,
+            }),
+            prints: self.prints,
+        }
+    }
+
+    fn write_directives(&mut self) {
+        let (major, minor) = (self.version / 10, self.version % 10);
+        let (architecture, exact) =
+            self.requirement.map_or((75, false), |needed| (needed.architecture, needed.exact));
+        let suffix = if exact { "a" } else { "" };
+        self.line(format_args!(".version {major}.{minor}"));
+        self.line(format_args!(".target sm_{architecture}{suffix}\n.address_size 64\n"));
+    }
+
+    fn write_module_symbols(&mut self) {
+        for symbol in self.symbols.clone() {
+            match symbol {
+                Symbol::Data(id) => {
+                    let data = &self.kernel.data[id.index()];
+                    let bytes = if data.bytes.is_empty() { &[0] } else { &data.bytes[..] };
+                    let (align, size) = (data.align, bytes.len());
+                    let list = bytes.iter().map(u8::to_string).collect::<Vec<_>>().join(", ");
+                    self.line(format_args!(
+                        ".global .align {align} .b8 {symbol}[{size}] = {{{list}}};"
+                    ));
+                }
+                Symbol::DynamicShared => self.line(format_args!(
+                    ".extern .shared .align {DYNAMIC_SHARED_ALIGN} .b8 {symbol}[];"
+                )),
+                Symbol::Shared(_) | Symbol::Local(_) => {}
+            }
+        }
+    }
+
+    fn write_entry(&mut self) {
+        let (entry, options) = (&self.signature.entry, &self.kernel.options);
+        let params = self.signature.declarations.join(",\n\t");
+        self.line(format_args!(".visible .entry {entry}(\n\t{params}\n)"));
+        if let Some([x, y, z]) = options.block {
+            self.line(format_args!(".reqntid {x}, {y}, {z}"));
+            if let Some(blocks) = options.min_blocks {
+                self.line(format_args!(".minnctapersm {blocks}"));
+            }
+        }
+        self.line(format_args!("{{"));
+        for (class, count) in Class::ALL.into_iter().zip(self.register_counts) {
+            if count > 0 {
+                self.line(format_args!("\t.reg .{class} {}<{count}>;", class.prefix()));
+            }
+        }
+    }
+
+    /// Gives the bytes of static shared memory.
+    fn write_entry_symbols(&mut self) -> u32 {
+        let function = &self.program.function;
+        let mut shared_bytes = 0u32;
+        for symbol in self.symbols.clone() {
+            let (space, Layout { size, align }) = match symbol {
+                Symbol::Shared(id) => {
+                    let Layout { size, align } = function.shared[id.index()];
+                    let align = align.max(SHARED_ALIGN);
+                    shared_bytes = shared_bytes.next_multiple_of(align) + size.max(1);
+                    ("shared", Layout { size, align })
+                }
+                Symbol::Local(id) => ("local", function.locals[id.index()]),
+                Symbol::Data(_) | Symbol::DynamicShared => continue,
+            };
+            self.line(format_args!("\t.{space} .align {align} .b8 {symbol}[{}];", size.max(1)));
+        }
+        self.line(format_args!(""));
+        shared_bytes
+    }
+}
