@@ -1,1 +1,5 @@
-//! Facts about a function, in side tables.
+//! Analyses of an inlined function.
+
+mod uniformity;
+
+pub use uniformity::{Divergence, divergent_barriers};

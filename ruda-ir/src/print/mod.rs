@@ -1,1 +1,240 @@
-//! The IR as text.
+//! The IR as text, for dumps, snapshots and bug reports.
+//!
+//! It prints whatever it is given, so that it can show a function that the verifier rejects.
+
+use std::fmt::{self, Display, Formatter};
+
+use crate::{
+    Exit, Expr, Function, Inst, Kernel, Module, Op, ParamKind, Region, Repeat, Report, Type,
+    Unroll, Value,
+};
+
+/// The kernel's signature and then each function.
+pub fn module(module: &Module) -> String {
+    let mut text = signature(&module.kernel);
+    for (index, callee) in module.functions.iter().enumerate() {
+        text += &format!("\nf{index} = {}", function(&module.kernel, callee));
+    }
+    text
+}
+
+/// One function of `kernel`.
+pub fn function(kernel: &Kernel, function: &Function) -> String {
+    Printer { kernel, function }.to_string()
+}
+
+/// One instruction, without the regions that it nests.
+pub fn inst(kernel: &Kernel, function: &Function, inst: &Inst) -> String {
+    Printer { kernel, function }.head(inst)
+}
+
+/// The exit of a region.
+pub fn exit(kernel: &Kernel, function: &Function, exit: &Exit) -> String {
+    Printer { kernel, function }.exit(exit)
+}
+
+/// The kernel's name and parameters, on one line.
+pub fn signature(kernel: &Kernel) -> String {
+    let params = kernel.params.iter().map(|param| {
+        let kind = match param.kind {
+            ParamKind::Scalar(ty) => lower(ty),
+            ParamKind::Slice { element, mutable } => {
+                format!("&{}[{} bytes]", if mutable { "mut " } else { "" }, element.size)
+            }
+            ParamKind::Bytes(layout) => format!("{} bytes", layout.size),
+        };
+        format!("{}: {kind}", param.name)
+    });
+    format!("kernel {}({})\n", kernel.name, commas(params))
+}
+
+impl Display for Value {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        write!(out, "v{}", self.0)
+    }
+}
+
+fn commas(items: impl IntoIterator<Item = impl ToString>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+/// A variant's name in snake case, with its fields after dots: `approximate.exp2`.
+fn lower(name: impl fmt::Debug) -> String {
+    let mut text = String::new();
+    for letter in format!("{name:?}").chars() {
+        if letter.is_ascii_uppercase() && text.ends_with(|last: char| last.is_alphanumeric()) {
+            text.push('_');
+        }
+        match letter {
+            '(' => text.push('.'),
+            ')' => {}
+            _ => text.push(letter.to_ascii_lowercase()),
+        }
+    }
+    text
+}
+
+struct Printer<'a> {
+    kernel: &'a Kernel,
+    function: &'a Function,
+}
+
+impl Display for Printer<'_> {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        let function = self.function;
+        write!(out, "fn {}({})", function.name, self.typed(&function.params))?;
+        if !function.results.is_empty() {
+            write!(out, " -> {}", commas(function.results.iter().map(lower)))?;
+        }
+        writeln!(out, " {{")?;
+        for (space, layouts) in [("local", &function.locals), ("shared", &function.shared)] {
+            for (index, layout) in layouts.iter().enumerate() {
+                writeln!(out, "  {space}{index}: {} bytes, align {}", layout.size, layout.align)?;
+            }
+        }
+        self.region(out, &function.body, 2)?;
+        writeln!(out, "}}")
+    }
+}
+
+impl Printer<'_> {
+    fn region(&self, out: &mut Formatter<'_>, region: &Region, indent: usize) -> fmt::Result {
+        for inst in &region.insts {
+            write!(out, "{:indent$}{}", "", self.head(inst))?;
+            for (index, nested) in inst.op.regions().enumerate() {
+                if index > 0 && nested.insts.is_empty() && is_bare_yield(&nested.exit) {
+                    continue;
+                }
+                writeln!(out, "{} {{", if index > 0 { " else" } else { "" })?;
+                self.region(out, nested, indent + 2)?;
+                write!(out, "{:indent$}}}", "")?;
+            }
+            writeln!(out)?;
+        }
+        if is_bare_yield(&region.exit) {
+            return Ok(());
+        }
+        writeln!(out, "{:indent$}{}", "", self.exit(&region.exit))
+    }
+
+    fn ty(&self, value: Value) -> Option<Type> {
+        self.function.types.get(value.index()).copied()
+    }
+
+    fn typed(&self, values: &[Value]) -> String {
+        commas(values.iter().map(|&value| match self.ty(value) {
+            Some(ty) => format!("{value}: {}", lower(ty)),
+            None => format!("{value}: ?"),
+        }))
+    }
+
+    fn exit(&self, exit: &Exit) -> String {
+        let text = match exit {
+            Exit::Yield(values) => format!("yield {}", commas(values)),
+            Exit::Break(label, values) => format!("break 'l{} {}", label.0, commas(values)),
+            Exit::Return(values) => format!("return {}", commas(values)),
+            Exit::Panic(report) => format!("panic {}", self.report(report)),
+            Exit::Unreachable => "unreachable".into(),
+        };
+        text.trim_end().into()
+    }
+
+    fn report(&self, report: &Report) -> String {
+        let kind = self.kernel.sites.get(report.site.index()).map(|site| lower(site.kind));
+        let kind = kind.as_deref().unwrap_or("?");
+        let mut text = format!("{kind}#{}({})", report.site.0, commas(&report.values));
+        if let Some((axis, block)) = report.merged_block {
+            text += &format!(" in block.{} {block}", lower(axis));
+        }
+        text
+    }
+
+    fn head(&self, inst: &Inst) -> String {
+        let mut operands = Vec::new();
+        inst.op.for_each_operand(|value| operands.push(value));
+        let plain = |name: &str| format!("{name} {}", commas(&operands));
+        let op = match &inst.op {
+            Op::Pure(expr) => self.expr(*expr, inst.results.first().and_then(|&v| self.ty(v))),
+            Op::Load { .. } => plain("load"),
+            Op::Store { .. } => plain("store"),
+            Op::Atomic { op, .. } => plain(&format!("atomic.{}", lower(op))),
+            Op::CompareExchange { .. } => plain("compare_exchange"),
+            Op::AtomicLoad { ordering, .. } => plain(&format!("load.{}", lower(ordering))),
+            Op::AtomicStore { ordering, .. } => plain(&format!("store.{}", lower(ordering))),
+            Op::Fence(ordering) => format!("fence.{}", lower(ordering)),
+            Op::Barrier(barrier) => format!("barrier.{}", lower(barrier)),
+            Op::Shuffle { mode, .. } => plain(&format!("shuffle.{}", lower(mode))),
+            Op::Vote { vote, .. } => plain(&format!("vote.{}", lower(vote))),
+            Op::Check { ok, report } => format!("check {ok} else {}", self.report(report)),
+            Op::Print(report) => self.report(report),
+            Op::Call { callee, args } => format!("call f{}({})", callee.0, commas(args)),
+            Op::Machine { op, .. } => plain(&format!("machine {op:?}")),
+            Op::If { .. } => plain("if"),
+            Op::Block { label, .. } => format!("'l{}: block", label.0),
+            Op::Loop { repeat, finite } => {
+                self.repeat(repeat, if *finite { "finite loop" } else { "loop" })
+            }
+            Op::For { repeat, turn, turns } => {
+                self.repeat(repeat, &format!("for {} below {turns}", self.typed(&[*turn])))
+            }
+        };
+        let op = op.trim_end();
+        if inst.results.is_empty() {
+            op.into()
+        } else {
+            format!("{} = {op}", self.typed(&inst.results))
+        }
+    }
+
+    fn repeat(&self, repeat: &Repeat, kind: &str) -> String {
+        let mut text = format!("'l{}: {kind}", repeat.label.0);
+        if !repeat.carried.is_empty() || !repeat.initial.is_empty() {
+            text += &format!(" with {} = {}", self.typed(&repeat.carried), commas(&repeat.initial));
+        }
+        if repeat.unroll != Unroll::Auto {
+            text += &format!(" unroll.{}", lower(repeat.unroll));
+        }
+        text
+    }
+
+    fn expr(&self, expr: Expr, ty: Option<Type>) -> String {
+        let param = |index: usize| self.kernel.params.get(index).map_or("?", |param| &param.name);
+        match expr {
+            Expr::Const(bits) => match ty {
+                Some(Type::Bool) => (bits != 0).to_string(),
+                Some(Type::F32) => format!("{:?}", f32::from_bits(bits as u32)),
+                Some(Type::F64) => format!("{:?}", f64::from_bits(bits)),
+                Some(ty) => ty.to_int(bits).to_string(),
+                None => bits.to_string(),
+            },
+            Expr::Unary(op, a) => format!("{} {a}", lower(op)),
+            Expr::Binary(op, a, b) => format!("{} {a}, {b}", lower(op)),
+            Expr::Compare(op, a, b) => format!("{} {a}, {b}", lower(op)),
+            Expr::Fits(op, a, b) => format!("fits.{} {a}, {b}", lower(op)),
+            Expr::MulAdd(a, b, c) => format!("mul_add {a}, {b}, {c}"),
+            Expr::Select(a, b, c) => format!("select {a}, {b}, {c}"),
+            Expr::Cast(a) => format!("cast {a}"),
+            Expr::Bitcast(a) => format!("bitcast {a}"),
+            Expr::Turns { start, end, step, inclusive } => {
+                format!("turns {start}..{}{end} by {step}", if inclusive { "=" } else { "" })
+            }
+            Expr::Offset { base, index, stride } => format!("offset {base} + {index} * {stride}"),
+            Expr::Arg(id) => format!("arg {}", param(id.index())),
+            Expr::ArgLen(id) => format!("len {}", param(id.index())),
+            Expr::Local(id) => format!("local{}", id.0),
+            Expr::Shared(id) => format!("shared{}", id.0),
+            Expr::Data(id) => format!("data{}", id.0),
+            Expr::Position(position, axis) => format!("{}.{}", lower(position), lower(axis)),
+            Expr::Holds(fact) => format!("holds {}", fact.0),
+            Expr::Unspecified
+            | Expr::DynamicShared
+            | Expr::DynamicSharedBytes
+            | Expr::Lane
+            | Expr::Validating => lower(expr),
+        }
+    }
+}
+
+fn is_bare_yield(exit: &Exit) -> bool {
+    matches!(exit, Exit::Yield(values) if values.is_empty())
+}

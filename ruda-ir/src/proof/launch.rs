@@ -1,0 +1,341 @@
+//! What the host evaluates at each launch: a graph of exact integer terms, and the facts.
+
+use std::collections::HashMap;
+
+use super::Interval;
+use crate::{Axis, Fact, Kernel, ParamId, ParamKind, Type};
+
+/// Indexes [`LaunchProof::terms`]. A term's operands precede it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct TermId(pub u32);
+
+impl TermId {
+    pub const ZERO: TermId = TermId(0);
+    pub const ONE: TermId = TermId(1);
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A number that the host knows at a launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Input {
+    /// An integer or a `Bool` in a scalar or by-value parameter.
+    Scalar {
+        param: ParamId,
+        offset: u32,
+        ty: Type,
+    },
+    /// A slice's device address.
+    Address(ParamId),
+    Len(ParamId),
+    /// As the user asked for it, and never 0.
+    Grid(Axis),
+    Block(Axis),
+    SharedBytes,
+}
+
+/// An `i128`. A condition is a term that is 0 or 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Term {
+    Const(i128),
+    Input(Input),
+    Apply(Operator, TermId, TermId),
+    /// The integer of this type that has the same low bits.
+    Wrap(Type, TermId),
+    /// Condition, term if 1, term if 0.
+    Select(TermId, TermId, TermId),
+    /// How many bits the low 64 have, not counting leading zeros.
+    BitLength(TermId),
+}
+
+/// A sum, difference or product that overflows loses every fact that depends on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operator {
+    Add,
+    Sub,
+    Mul,
+    /// Rounds down. A divisor below 1 counts as 1.
+    Div,
+    /// By the low six bits of the second operand.
+    Shl,
+    Shr,
+    Min,
+    Max,
+    And,
+    Or,
+    Xor,
+    AtMost,
+    Equal,
+}
+
+impl Operator {
+    /// `None` on overflow.
+    pub fn apply(self, a: i128, b: i128) -> Option<i128> {
+        Some(match self {
+            Operator::Add => a.checked_add(b)?,
+            Operator::Sub => a.checked_sub(b)?,
+            Operator::Mul => a.checked_mul(b)?,
+            Operator::Div => a.div_euclid(b.max(1)),
+            Operator::Shl => a.checked_mul(1 << (b & 63))?,
+            Operator::Shr => a >> (b & 63),
+            Operator::Min => a.min(b),
+            Operator::Max => a.max(b),
+            Operator::And => a & b,
+            Operator::Or => a | b,
+            Operator::Xor => a ^ b,
+            Operator::AtMost => (a <= b).into(),
+            Operator::Equal => (a == b).into(),
+        })
+    }
+
+    fn range(self, a: Interval, b: Interval) -> Interval {
+        match self {
+            Operator::Add => a.plus(b),
+            Operator::Sub => a.plus(b.negated()),
+            Operator::Mul => a.times(b),
+            Operator::Div if a.is_finite() => {
+                let by = |divisor: i128| {
+                    Interval::new(a.low.div_euclid(divisor), a.high.div_euclid(divisor))
+                };
+                by(b.low.max(1)).hull(by(b.high.max(1)))
+            }
+            Operator::Div | Operator::Shr => a.hull(Interval::exactly(0)),
+            Operator::Shl => a.times(Interval::new(1, 1 << 63)),
+            Operator::Min => a.least(b),
+            Operator::Max => a.greatest(b),
+            Operator::And if a.low >= 0 && b.low >= 0 => Interval::new(0, a.high.min(b.high)),
+            Operator::And | Operator::Or | Operator::Xor => {
+                a.covering_bits(b).unwrap_or(Interval::ALL)
+            }
+            Operator::AtMost if a.is_finite() && b.is_finite() && a.low > b.high => {
+                Interval::exactly(0)
+            }
+            Operator::AtMost if a.is_finite() && b.is_finite() && a.high <= b.low => {
+                Interval::exactly(1)
+            }
+            Operator::AtMost | Operator::Equal => Interval::BOOL,
+        }
+    }
+}
+
+/// Up to 64 conditions on a launch's arguments and shape.
+///
+/// They mean something only for a shape within CUDA's limits, and the kernel's own block if it
+/// has one.
+#[derive(Clone, Debug)]
+pub struct LaunchProof {
+    terms: Vec<Term>,
+    ranges: Vec<Interval>,
+    known: HashMap<Term, TermId>,
+    facts: Vec<TermId>,
+    params: Vec<ParamKind>,
+    block: Option<[u32; 3]>,
+}
+
+impl LaunchProof {
+    pub fn new(kernel: &Kernel) -> LaunchProof {
+        let mut proof = LaunchProof {
+            terms: Vec::new(),
+            ranges: Vec::new(),
+            known: HashMap::new(),
+            facts: Vec::new(),
+            params: kernel.params.iter().map(|param| param.kind).collect(),
+            block: kernel.options.block,
+        };
+        proof.constant(0);
+        proof.constant(1);
+        proof
+    }
+
+    pub fn terms(&self) -> &[Term] {
+        &self.terms
+    }
+
+    /// Each fact's condition, by its number.
+    pub fn facts(&self) -> &[TermId] {
+        &self.facts
+    }
+
+    /// What `term` can be in any launch.
+    pub fn range(&self, term: TermId) -> Interval {
+        self.ranges[term.index()]
+    }
+
+    /// A fact that holds only if all of `conditions` do, or `None` if 64 are taken.
+    pub fn fact(&mut self, conditions: &[TermId]) -> Option<Fact> {
+        let all = conditions.iter().fold(TermId::ONE, |all, &next| self.and(all, next));
+        let found = self.facts.iter().position(|&known| known == all);
+        if found.is_none() && self.facts.len() < 64 {
+            self.facts.push(all);
+            return Some(Fact(self.facts.len() as u8 - 1));
+        }
+        found.map(|index| Fact(index as u8))
+    }
+
+    /// The condition that `input` is a multiple of `power_of_two`.
+    pub fn is_multiple(&mut self, input: Input, power_of_two: u32) -> TermId {
+        let (term, mask) = (self.input(input), self.constant(i128::from(power_of_two) - 1));
+        let rest = self.apply(Operator::And, term, mask);
+        self.apply(Operator::Equal, rest, TermId::ZERO)
+    }
+
+    /// The condition that the product of `inputs` is `least` or more.
+    pub fn is_at_least(&mut self, inputs: &[Input], least: u64) -> TermId {
+        let product = inputs.iter().fold(TermId::ONE, |product, &input| {
+            let factor = self.input(input);
+            self.apply(Operator::Mul, product, factor)
+        });
+        let least = self.constant(least.into());
+        self.apply(Operator::AtMost, least, product)
+    }
+
+    pub fn constant(&mut self, number: i128) -> TermId {
+        self.intern(Term::Const(number), Interval::exactly(number))
+    }
+
+    pub fn input(&mut self, input: Input) -> TermId {
+        let range = match input {
+            Input::Scalar { ty, .. } => Interval::of(ty),
+            Input::Address(_) => Interval::of(Type::U64),
+            // No allocation holds more than `isize::MAX` bytes.
+            Input::Len(param) => match self.params[param.index()] {
+                ParamKind::Slice { element, .. } if element.size > 0 => {
+                    Interval::new(0, (i64::MAX / i64::from(element.size)).into())
+                }
+                _ => Interval::of(Type::U64),
+            },
+            Input::Grid(axis) => Interval::new(1, [0x7fff_ffff, 0xffff, 0xffff][axis as usize]),
+            Input::Block(axis) => match self.block {
+                Some(block) => Interval::exactly(block[axis as usize].into()),
+                None => Interval::new(1, [1024, 1024, 64][axis as usize]),
+            },
+            Input::SharedBytes => Interval::of(Type::U32),
+        };
+        self.folded(Term::Input(input), range)
+    }
+
+    pub fn apply(&mut self, operator: Operator, a: TermId, b: TermId) -> TermId {
+        use Operator::*;
+        let commutes = matches!(operator, Add | Mul | Min | Max | And | Or | Xor | Equal);
+        let (a, b) = if commutes && a < b { (b, a) } else { (a, b) };
+        let (left, right) = (self.range(a), self.range(b));
+        if let (Some(a), Some(b)) = (left.constant(), right.constant())
+            && let Some(number) = operator.apply(a, b)
+        {
+            return self.constant(number);
+        }
+        let finite = left.is_finite() && right.is_finite();
+        match (operator, b) {
+            (Add | Sub | Or | Xor | Shl | Shr, TermId::ZERO) | (Mul | Div, TermId::ONE) => a,
+            (And, TermId::ONE) if left.within(Interval::BOOL) => a,
+            (Or, TermId::ONE) if left.within(Interval::BOOL) => b,
+            (Min | Max | And | Or, _) if a == b => a,
+            (AtMost | Equal, _) if a == b => TermId::ONE,
+            (Min, _) if finite && left.high <= right.low => a,
+            (Min, _) if finite && right.high <= left.low => b,
+            (Max, _) if finite && left.high <= right.low => b,
+            (Max, _) if finite && right.high <= left.low => a,
+            _ => self.folded(Term::Apply(operator, a, b), operator.range(left, right)),
+        }
+    }
+
+    pub fn and(&mut self, a: TermId, b: TermId) -> TermId {
+        self.apply(Operator::And, a, b)
+    }
+
+    pub fn or(&mut self, a: TermId, b: TermId) -> TermId {
+        self.apply(Operator::Or, a, b)
+    }
+
+    pub fn not(&mut self, condition: TermId) -> TermId {
+        self.apply(Operator::Xor, condition, TermId::ONE)
+    }
+
+    pub fn wrap(&mut self, ty: Type, term: TermId) -> TermId {
+        match self.range(term) {
+            range if range.fits(ty) => term,
+            range => match range.constant() {
+                Some(number) => self.constant(ty.to_int(ty.truncate(number as u64))),
+                None => self.intern(Term::Wrap(ty, term), Interval::of(ty)),
+            },
+        }
+    }
+
+    pub fn select(&mut self, condition: TermId, then: TermId, otherwise: TermId) -> TermId {
+        match condition {
+            TermId::ONE => then,
+            TermId::ZERO => otherwise,
+            _ => {
+                let range = self.range(then).hull(self.range(otherwise));
+                self.folded(Term::Select(condition, then, otherwise), range)
+            }
+        }
+    }
+
+    pub fn bit_length(&mut self, term: TermId) -> TermId {
+        self.intern(Term::BitLength(term), Interval::new(0, 64))
+    }
+
+    fn folded(&mut self, term: Term, range: Interval) -> TermId {
+        match range.constant() {
+            Some(number) => self.constant(number),
+            None => self.intern(term, range),
+        }
+    }
+
+    fn intern(&mut self, term: Term, range: Interval) -> TermId {
+        *self.known.entry(term).or_insert_with(|| {
+            self.terms.push(term);
+            self.ranges.push(range);
+            TermId(self.terms.len() as u32 - 1)
+        })
+    }
+
+    /// For each term, the facts that depend on it, a bit each. Most terms have none.
+    pub fn dependents(&self) -> Vec<u64> {
+        let mut dependents = vec![0; self.terms.len()];
+        for (bit, fact) in self.facts.iter().enumerate() {
+            dependents[fact.index()] |= 1 << bit;
+        }
+        for (index, term) in self.terms.iter().enumerate().rev() {
+            let facts = dependents[index];
+            let operands = match *term {
+                Term::Const(_) | Term::Input(_) => continue,
+                Term::Wrap(_, a) | Term::BitLength(a) => [a; 3],
+                Term::Apply(_, a, b) => [a, b, b],
+                Term::Select(a, b, c) => [a, b, c],
+            };
+            for operand in operands {
+                dependents[operand.index()] |= facts;
+            }
+        }
+        dependents
+    }
+
+    /// The facts that hold, a bit each. This defines what the generated function computes.
+    pub fn evaluate(&self, mut input: impl FnMut(Input) -> i128) -> u64 {
+        let mut lost = 0;
+        let mut values = vec![0; self.terms.len()];
+        for (index, facts) in self.dependents().into_iter().enumerate() {
+            let value = |term: TermId| values[term.index()];
+            values[index] = match self.terms[index] {
+                _ if facts == 0 => continue,
+                Term::Const(number) => number,
+                Term::Input(name) => input(name),
+                Term::Apply(operator, a, b) => {
+                    operator.apply(value(a), value(b)).unwrap_or_else(|| {
+                        lost |= facts;
+                        0
+                    })
+                }
+                Term::Wrap(ty, a) => ty.to_int(ty.truncate(value(a) as u64)),
+                Term::Select(a, b, c) => value(if value(a) != 0 { b } else { c }),
+                Term::BitLength(a) => (64 - (value(a) as u64).leading_zeros()).into(),
+            };
+        }
+        let bits = self.facts.iter().enumerate();
+        bits.map(|(bit, fact)| u64::from(values[fact.index()] != 0) << bit).sum::<u64>() & !lost
+    }
+}
