@@ -3,9 +3,11 @@
 pub mod analysis;
 mod compiled;
 mod ir;
+mod pipeline;
 pub mod print;
 pub mod proof;
 pub mod verify;
 
 pub use compiled::*;
 pub use ir::*;
+pub use pipeline::*;

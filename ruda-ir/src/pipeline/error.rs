@@ -1,0 +1,56 @@
+//! Why a kernel was not compiled.
+
+use crate::{Kernel, SourceId, Span};
+
+#[derive(Clone, Debug)]
+pub enum CompileError {
+    /// The user's kernel cannot be compiled. Never empty.
+    Refused(Vec<Refusal>),
+    Bug(Bug),
+}
+
+/// One mistake in a kernel, and its remedy.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refusal {
+    /// What is wrong and why, in lower case and with no full stop.
+    pub message: String,
+    /// What to write instead.
+    pub help: String,
+    pub place: Place,
+    /// Other places that explain it, such as the condition of a divergent barrier.
+    pub related: Vec<(String, Place)>,
+}
+
+/// A stretch of source and then the calls that lead to it, innermost first. Empty for the kernel
+/// as a whole.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Place(pub Vec<SourceId>);
+
+/// A stage of the compiler made a program that breaks the rules of the IR.
+#[derive(Clone, Debug)]
+pub struct Bug {
+    pub stage: String,
+    pub message: String,
+    /// The broken program, as text.
+    pub dump: String,
+}
+
+impl Place {
+    pub(crate) fn of(kernel: &Kernel, span: Span) -> Place {
+        let data = |span: Span| kernel.spans.get(span.index());
+        let frames = std::iter::successors(data(span), |frame| frame.caller.and_then(data));
+        Place(frames.map(|frame| frame.source).collect())
+    }
+}
+
+impl Refusal {
+    pub(crate) fn new(place: Place, message: String, help: &str) -> Refusal {
+        Refusal { message, help: help.to_owned(), place, related: Vec::new() }
+    }
+}
+
+impl From<Refusal> for CompileError {
+    fn from(refusal: Refusal) -> CompileError {
+        CompileError::Refused(vec![refusal])
+    }
+}
