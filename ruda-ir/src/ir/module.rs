@@ -47,6 +47,8 @@ pub struct Options {
     pub block: Option<[u32; 3]>,
     /// Blocks that must fit on one multiprocessor, which caps registers. Needs `block`.
     pub min_blocks: Option<u32>,
+    /// Blocks in a cluster, along x.
+    pub cluster: Option<u32>,
     pub contract: bool,
     pub fast_math: bool,
     pub line_info: bool,

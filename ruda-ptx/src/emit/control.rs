@@ -81,12 +81,6 @@ impl Emitter<'_, '_> {
         }
     }
 
-    fn define_all(&mut self, values: &[Value]) {
-        for &value in values {
-            self.define(value);
-        }
-    }
-
     pub fn branch(
         &mut self,
         condition: Value,

@@ -184,6 +184,10 @@ impl<'a, 'tables> Emitter<'a, 'tables> {
         reg
     }
 
+    pub fn define_all(&mut self, values: &[Value]) -> Vec<Reg> {
+        values.iter().map(|&value| self.define(value)).collect()
+    }
+
     pub fn define_in(&mut self, value: Value, reg: Reg) {
         let home = if self.ty(value) == Type::Ptr {
             let space = self.spaces[value.index()].unwrap_or(Space::Generic);

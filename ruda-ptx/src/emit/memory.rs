@@ -103,8 +103,7 @@ impl Emitter<'_, '_> {
             _ => self.apply(class, "add", name, &[base.into(), Operand::Int(offset.into())]),
         };
         match (own, space) {
-            _ if own == space => {}
-            (Space::Global | Space::ReadOnly, Space::Global | Space::ReadOnly) => {}
+            _ if own.is_within(space) => {}
             (_, Space::Generic) => {
                 if own == Space::Shared {
                     reg = self.convert_integer(reg, Type::U32, Type::U64);

@@ -16,6 +16,7 @@ mod atomic;
 mod control;
 mod convert;
 mod emitter;
+mod hopper;
 mod line_info;
 mod machine;
 mod memory;

@@ -103,6 +103,10 @@ pub enum Space {
 }
 
 impl Space {
+    pub fn is_within(self, other: Space) -> bool {
+        self == other || (self, other) == (Space::ReadOnly, Space::Global)
+    }
+
     pub fn address_class(self) -> Class {
         if self == Space::Shared { Class::B32 } else { Class::B64 }
     }

@@ -12,6 +12,9 @@ use crate::table::{Image, Merge, Requirement};
 /// Lets ptxas merge neighbouring shared accesses into the widest ones.
 const SHARED_ALIGN: u32 = 16;
 
+/// Hopper swizzles by address, so its tiles start at a multiple of the pattern's length.
+const SWIZZLE_ALIGN: u32 = 1024;
+
 /// Memory that the module declares. Only what the code uses is declared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Symbol {
@@ -48,6 +51,10 @@ pub fn stricter(first: Option<Requirement>, second: Option<Requirement>) -> Opti
 
 impl Emitter<'_, '_> {
     pub fn emit_module(mut self, usage: &mut Usage) -> Image<String> {
+        if self.kernel.options.cluster.is_some() {
+            self.span = self.program.function.body.insts.first().map(|inst| inst.span);
+            self.needs_hopper("a cluster", false);
+        }
         self.function_body();
         self.write_failures();
         self.line(format_args!("}}"));
@@ -90,7 +97,15 @@ impl Emitter<'_, '_> {
         self.line(format_args!(".target sm_{architecture}{suffix}\n.address_size 64\n"));
     }
 
+    fn dynamic_align(&self) -> u32 {
+        match self.requirement {
+            Some(needed) if needed.architecture >= 90 => SWIZZLE_ALIGN,
+            _ => DYNAMIC_SHARED_ALIGN,
+        }
+    }
+
     fn write_module_symbols(&mut self) {
+        let dynamic_align = self.dynamic_align();
         for symbol in self.symbols.clone() {
             match symbol {
                 Symbol::Data(id) => {
@@ -102,9 +117,8 @@ impl Emitter<'_, '_> {
                         ".global .align {align} .b8 {symbol}[{size}] = {{{list}}};"
                     ));
                 }
-                Symbol::DynamicShared => self.line(format_args!(
-                    ".extern .shared .align {DYNAMIC_SHARED_ALIGN} .b8 {symbol}[];"
-                )),
+                Symbol::DynamicShared => self
+                    .line(format_args!(".extern .shared .align {dynamic_align} .b8 {symbol}[];")),
                 Symbol::Shared(_) | Symbol::Local(_) => {}
             }
         }
@@ -119,6 +133,9 @@ impl Emitter<'_, '_> {
             if let Some(blocks) = options.min_blocks {
                 self.line(format_args!(".minnctapersm {blocks}"));
             }
+        }
+        if let Some(blocks) = options.cluster {
+            self.line(format_args!(".explicitcluster\n.reqnctapercluster {blocks}, 1, 1"));
         }
         self.line(format_args!("{{"));
         for (class, count) in Class::ALL.into_iter().zip(self.register_counts) {
@@ -146,6 +163,9 @@ impl Emitter<'_, '_> {
             self.line(format_args!("\t.{space} .align {align} .b8 {symbol}[{}];", size.max(1)));
         }
         self.line(format_args!(""));
+        if self.symbols.contains(&Symbol::DynamicShared) {
+            shared_bytes = shared_bytes.next_multiple_of(self.dynamic_align());
+        }
         shared_bytes
     }
 }
