@@ -11,5 +11,6 @@ mod ty;
 pub use api::*;
 pub use diagnostic::{Diagnostic, Span};
 pub use facts::{Facts, MethodCall, Target};
+pub use hash::Map;
 pub use tree::{Body, Instance, Value};
 pub use ty::{Args, DefId, Mutability, Scalar, Ty, TyKind, args};

@@ -1,0 +1,117 @@
+//! Positions, shared memory, barriers, warp operations and atomics.
+
+use ruda_ir::{
+    Atomic, Axis, Barrier, Binary, DYNAMIC_SHARED_ALIGN, Expr, Op, Ordering, Position, SharedId,
+    Shuffle, Type, Value, Vote,
+};
+
+use super::{Call, Flow, FunctionLowering, Outcome};
+
+const ORDERINGS: [Ordering; 5] =
+    [Ordering::Relaxed, Ordering::Acquire, Ordering::Release, Ordering::AcqRel, Ordering::SeqCst];
+
+impl FunctionLowering<'_, '_> {
+    pub(super) fn gpu_intrinsic(&mut self, call: &Call) -> Outcome {
+        let op = match (call.name, &call.scalars[..]) {
+            ("thread_idx", &[axis]) => self.position(Position::ThreadIdx, axis)?,
+            ("block_idx", &[axis]) => self.position(Position::BlockIdx, axis)?,
+            ("block_dim", &[axis]) => self.position(Position::BlockDim, axis)?,
+            ("grid_dim", &[axis]) => self.position(Position::GridDim, axis)?,
+            ("lane", _) => Op::Pure(Expr::Lane),
+            ("shared", _) => {
+                let layout = self.repr(call.generics[0])?.layout;
+                self.b.function.shared.push(layout);
+                Op::Pure(Expr::Shared(SharedId(self.b.function.shared.len() as u32 - 1)))
+            }
+            ("dynamic_shared", _) => return self.dynamic_shared(call).map(Some),
+            ("sync_warp", _) => Op::Barrier(Barrier::Warp),
+            ("sync_block", _) => Op::Barrier(Barrier::Block),
+            ("sync_whole_block", _) => Op::Barrier(Barrier::WholeBlock),
+            ("shuffle", _) => return self.shuffle(Shuffle::Index, call).map(Some),
+            ("shuffle_up", _) => return self.shuffle(Shuffle::Up, call).map(Some),
+            ("shuffle_down", _) => return self.shuffle(Shuffle::Down, call).map(Some),
+            ("shuffle_xor", _) => return self.shuffle(Shuffle::Xor, call).map(Some),
+            ("ballot", &[condition]) => Op::Vote { vote: Vote::Ballot, condition },
+            ("vote_any", &[condition]) => Op::Vote { vote: Vote::Any, condition },
+            ("vote_all", &[condition]) => Op::Vote { vote: Vote::All, condition },
+            ("atomic_add", &[ptr, value]) => Op::Atomic { op: Atomic::Add, ptr, value },
+            ("atomic_min", &[ptr, value]) => Op::Atomic { op: Atomic::Min, ptr, value },
+            ("atomic_max", &[ptr, value]) => Op::Atomic { op: Atomic::Max, ptr, value },
+            ("atomic_and", &[ptr, value]) => Op::Atomic { op: Atomic::And, ptr, value },
+            ("atomic_or", &[ptr, value]) => Op::Atomic { op: Atomic::Or, ptr, value },
+            ("atomic_xor", &[ptr, value]) => Op::Atomic { op: Atomic::Xor, ptr, value },
+            ("atomic_swap", &[ptr, value]) => Op::Atomic { op: Atomic::Swap, ptr, value },
+            ("atomic_compare_exchange", &[ptr, expected, new]) => {
+                Op::CompareExchange { ptr, expected, new }
+            }
+            ("atomic_load", &[ptr, ordering]) => {
+                Op::AtomicLoad { ptr, ordering: self.ordering(ordering)? }
+            }
+            ("atomic_store", &[ptr, value, ordering]) => {
+                Op::AtomicStore { ptr, value, ordering: self.ordering(ordering)? }
+            }
+            ("fence", &[ordering]) => Op::Fence(self.ordering(ordering)?),
+            _ => return Ok(None),
+        };
+        Ok(Some(self.b.push(op, &call.result.types())))
+    }
+
+    fn position(&mut self, position: Position, axis: Value) -> Flow<Op> {
+        let axis = [Axis::X, Axis::Y, Axis::Z][self.immediate(axis)? as usize];
+        Ok(Op::Pure(Expr::Position(position, axis)))
+    }
+
+    fn ordering(&mut self, ordering: Value) -> Flow<Ordering> {
+        Ok(ORDERINGS[self.immediate(ordering)? as usize])
+    }
+
+    fn dynamic_shared(&mut self, call: &Call) -> Flow<Vec<Value>> {
+        let layout = self.repr(call.generics[0])?.layout;
+        if layout.size == 0 || layout.align > DYNAMIC_SHARED_ALIGN {
+            let name = self.display(call.generics[0]);
+            return Err(self.refuse(
+                format!("`dynamic_shared` cannot hold `{name}`: its elements need a size, and an alignment of at most {DYNAMIC_SHARED_ALIGN}"),
+                "use `shared` with an array of a fixed length",
+            ));
+        }
+        let base = self.b.pure(Type::Ptr, Expr::DynamicShared);
+        let bytes = self.b.pure(Type::U32, Expr::DynamicSharedBytes);
+        let (bytes, size) = (self.b.cast(bytes, Type::U64), self.b.usize(layout.size.into()));
+        Ok(vec![base, self.b.binary(Binary::Div, bytes, size)])
+    }
+
+    fn shuffle(&mut self, mode: Shuffle, call: &Call) -> Flow<Vec<Value>> {
+        let Some((&lane, values)) = call.scalars.split_last().filter(|_| call.result.is_flat())
+        else {
+            let name = self.display(call.result.ty);
+            return Err(self.refuse(
+                format!("`{name}` is too large to shuffle, since each number takes an instruction"),
+                "exchange it through shared memory",
+            ));
+        };
+        Ok(values.iter().map(|&value| self.shuffle_scalar(mode, value, lane)).collect())
+    }
+
+    fn shuffle_scalar(&mut self, mode: Shuffle, value: Value, lane: Value) -> Value {
+        let ty = self.b.ty(value);
+        match ty.bytes() {
+            4 => self.b.op(ty, Op::Shuffle { mode, value, lane }),
+            8 => {
+                let (bits, half) = (self.b.bitcast(value, Type::U64), self.b.int(Type::U32, 32));
+                let [low, high] = [bits, self.b.binary(Binary::Shr, bits, half)].map(|part| {
+                    let part = self.b.cast(part, Type::U32);
+                    let part = self.shuffle_scalar(mode, part, lane);
+                    self.b.cast(part, Type::U64)
+                });
+                let high = self.b.binary(Binary::Shl, high, half);
+                let bits = self.b.binary(Binary::Or, high, low);
+                self.b.bitcast(bits, ty)
+            }
+            _ => {
+                let wide = self.b.cast(value, Type::U32);
+                let wide = self.shuffle_scalar(mode, wide, lane);
+                if ty == Type::Bool { self.b.bitcast(wide, ty) } else { self.b.cast(wide, ty) }
+            }
+        }
+    }
+}
