@@ -1,0 +1,130 @@
+//! Arrays. They also have the methods of slices.
+
+pub fn from_fn<T, const N: usize, F: FnMut(usize) -> T>(mut f: F) -> [T; N] {
+    let mut array: [T; N] = intrinsics::uninit();
+    for i in 0..N { *intrinsics::element_mut(array.as_mut_slice(), i) = f(i) }
+    array
+}
+
+impl<T, const N: usize> [T; N] {
+    pub fn as_slice(&self) -> &[T] { self }
+    pub fn as_mut_slice(&mut self) -> &mut [T] { self }
+    pub fn each_ref(&self) -> [&T; N] { from_fn(|i| intrinsics::element(self.as_slice(), i)) }
+
+    pub fn map<F: FnMut(T) -> U, U>(self, mut f: F) -> [U; N] {
+        from_fn(|i| f(*intrinsics::element(self.as_slice(), i)))
+    }
+}
+
+impl<T, I: SliceIndex<[T]>, const N: usize> Index<I> for [T; N] {
+    type Output = I::Output;
+
+    fn index(&self, index: I) -> &I::Output {
+        index.check(N);
+        index.select(self.as_slice())
+    }
+}
+
+impl<T, I: SliceIndex<[T]>, const N: usize> IndexMut<I> for [T; N] {
+    fn index_mut(&mut self, index: I) -> &mut I::Output {
+        index.check(N);
+        slice::writable(index.select(self.as_slice()))
+    }
+}
+
+impl<T: Clone, const N: usize> Clone for [T; N] {
+    fn clone(&self) -> Self { from_fn(|i| T::clone(intrinsics::element(self.as_slice(), i))) }
+}
+
+impl<T: Default, const N: usize> Default for [T; N] {
+    fn default() -> Self { from_fn(|_| T::default()) }
+}
+
+#[each((P, Q) in [
+    ([A; N], [B; N]), ([A; N], [B]), ([A; N], &[B]), ([A; N], &mut [B]),
+    ([A], [B; N]), (&[A], [B; N]), (&mut [A], [B; N]),
+])]
+impl<A: PartialEq<B>, B, const N: usize> PartialEq<Q> for P {
+    fn eq(&self, other: &Q) -> bool { self[..] == other[..] }
+}
+
+impl<T: PartialOrd, const N: usize> PartialOrd for [T; N] {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        PartialOrd::partial_cmp(self.as_slice(), other.as_slice())
+    }
+}
+
+impl<T: Ord, const N: usize> Ord for [T; N] {
+    fn cmp(&self, other: &Self) -> Ordering { Ord::cmp(self.as_slice(), other.as_slice()) }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct TryFromSliceError(());
+
+impl<'a, T, const N: usize> TryFrom<&'a [T]> for &'a [T; N] {
+    type Error = TryFromSliceError;
+
+    fn try_from(slice: &'a [T]) -> Result<Self, TryFromSliceError> {
+        if slice.len() != N { return Err(TryFromSliceError(())); }
+        Ok(intrinsics::transmute(slice.as_ptr()))
+    }
+}
+
+impl<'a, T, const N: usize> TryFrom<&'a mut [T]> for &'a mut [T; N] {
+    type Error = TryFromSliceError;
+
+    fn try_from(slice: &'a mut [T]) -> Result<Self, TryFromSliceError> {
+        <&[T; N]>::try_from(&*slice).map(slice::writable)
+    }
+}
+
+#[each(S in [&[T], &mut [T]])]
+impl<T, const N: usize> TryFrom<S> for [T; N] {
+    type Error = TryFromSliceError;
+
+    fn try_from(slice: S) -> Result<Self, TryFromSliceError> {
+        <&[T; N]>::try_from(&*slice).map(|array| *array)
+    }
+}
+
+#[derive(Clone)]
+pub struct IntoIter<T, const N: usize> { array: [T; N], places: Range<usize> }
+
+impl<T, const N: usize> IntoIter<T, N> {
+    fn at(&self, place: usize) -> T { *intrinsics::element(self.array.as_slice(), place) }
+}
+
+impl<T, const N: usize> Iterator for IntoIter<T, N> {
+    type Item = T;
+    const SHAPE: u8 = shape::ALL;
+    fn next(&mut self) -> Option<T> { self.places.next().map(|place| self.at(place)) }
+    fn nth(&mut self, n: usize) -> Option<T> { self.places.nth(n).map(|place| self.at(place)) }
+    fn turns(&self) -> usize { intrinsics::sub(self.places.end, self.places.start) }
+    fn turn(&mut self, k: usize) -> Option<T> { Some(self.at(intrinsics::add(self.places.start, k))) }
+}
+
+impl<T, const N: usize> DoubleEndedIterator for IntoIter<T, N> {
+    fn next_back(&mut self) -> Option<T> { self.places.next_back().map(|place| self.at(place)) }
+}
+
+impl<T, const N: usize> ExactSizeIterator for IntoIter<T, N> {
+    fn len(&self) -> usize { self.turns() }
+}
+
+impl<T, const N: usize> IntoIterator for [T; N] {
+    type Item = T;
+    type IntoIter = IntoIter<T, N>;
+    fn into_iter(self) -> IntoIter<T, N> { IntoIter { array: self, places: 0..N } }
+}
+
+impl<'a, T, const N: usize> IntoIterator for &'a [T; N] {
+    type Item = &'a T;
+    type IntoIter = slice::Iter<'a, T>;
+    fn into_iter(self) -> slice::Iter<'a, T> { self.iter() }
+}
+
+impl<'a, T, const N: usize> IntoIterator for &'a mut [T; N] {
+    type Item = &'a mut T;
+    type IntoIter = slice::IterMut<'a, T>;
+    fn into_iter(self) -> slice::IterMut<'a, T> { self.iter_mut() }
+}

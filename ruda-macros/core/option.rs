@@ -1,0 +1,128 @@
+//! `Option`.
+
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Ord)]
+pub enum Option<T> { None, Some(T) }
+
+pub use Option::{None, Some};
+
+impl<T> Default for Option<T> { fn default() -> Self { None } }
+impl<T> From<T> for Option<T> { fn from(value: T) -> Self { Some(value) } }
+
+impl<T> Option<T> {
+    pub fn is_some(&self) -> bool { matches!(*self, Some(_)) }
+    pub fn is_none(&self) -> bool { matches!(*self, None) }
+    pub fn as_ref(&self) -> Option<&T> { match self { Some(x) => Some(x), None => None } }
+    pub fn as_mut(&mut self) -> Option<&mut T> { match self { Some(x) => Some(x), None => None } }
+    pub fn iter(&self) -> IntoIter<&T> { IntoIter { item: self.as_ref() } }
+    pub fn unwrap_or(self, default: T) -> T { match self { Some(x) => x, None => default } }
+    pub fn unwrap_or_default(self) -> T where T: Default { self.unwrap_or_else(T::default) }
+    pub fn ok_or<E>(self, error: E) -> Result<T, E> { self.map_or(Err(error), Ok) }
+    pub fn and<U>(self, other: Option<U>) -> Option<U> { if self.is_some() { other } else { None } }
+    pub fn or(self, other: Self) -> Self { if self.is_some() { self } else { other } }
+    pub fn zip<U>(self, other: Option<U>) -> Option<(T, U)> { Some((self?, other?)) }
+    pub fn take(&mut self) -> Self { mem::replace(self, None) }
+    pub fn replace(&mut self, value: T) -> Self { mem::replace(self, Some(value)) }
+    pub fn get_or_insert(&mut self, value: T) -> &mut T { self.get_or_insert_with(|| value) }
+    pub fn and_then<U, F: FnOnce(T) -> Option<U>>(self, f: F) -> Option<U> { f(self?) }
+
+    pub fn map<U, F: FnOnce(T) -> U>(self, f: F) -> Option<U> {
+        match self { Some(x) => Some(f(x)), None => None }
+    }
+
+    pub fn unwrap(self) -> T {
+        match self { Some(x) => x, None => panic!("called `Option::unwrap()` on a `None` value") }
+    }
+
+    pub fn expect(self, message: &str) -> T {
+        match self { Some(x) => x, None => panic!("{}", message) }
+    }
+
+    pub unsafe fn unwrap_unchecked(self) -> T {
+        match self { Some(x) => x, None => hint::unreachable_unchecked() }
+    }
+
+    pub fn unwrap_or_else<F: FnOnce() -> T>(self, f: F) -> T {
+        match self { Some(x) => x, None => f() }
+    }
+
+    pub fn is_some_and(self, f: impl FnOnce(T) -> bool) -> bool {
+        match self { Some(x) => f(x), None => false }
+    }
+
+    pub fn is_none_or(self, f: impl FnOnce(T) -> bool) -> bool {
+        match self { Some(x) => f(x), None => true }
+    }
+
+    pub fn map_or<U, F: FnOnce(T) -> U>(self, default: U, f: F) -> U {
+        match self { Some(x) => f(x), None => default }
+    }
+
+    pub fn map_or_else<U, D: FnOnce() -> U, F: FnOnce(T) -> U>(self, default: D, f: F) -> U {
+        match self { Some(x) => f(x), None => default() }
+    }
+
+    pub fn ok_or_else<E, F: FnOnce() -> E>(self, error: F) -> Result<T, E> {
+        match self { Some(x) => Ok(x), None => Err(error()) }
+    }
+
+    pub fn filter<P: FnOnce(&T) -> bool>(self, keep: P) -> Self {
+        match self { Some(x) if keep(&x) => Some(x), _ => None }
+    }
+
+    pub fn inspect<F: FnOnce(&T)>(self, f: F) -> Self {
+        if let Some(x) = &self { f(x) }
+        self
+    }
+
+    pub fn or_else<F: FnOnce() -> Self>(self, f: F) -> Self { if self.is_some() { self } else { f() } }
+
+    pub fn xor(self, other: Self) -> Self {
+        if self.is_none() { other } else if other.is_none() { self } else { None }
+    }
+
+    pub fn insert(&mut self, value: T) -> &mut T {
+        *self = Some(value);
+        self.as_mut().unwrap()
+    }
+
+    pub fn get_or_insert_with<F: FnOnce() -> T>(&mut self, f: F) -> &mut T {
+        if self.is_none() { *self = Some(f()) }
+        self.as_mut().unwrap()
+    }
+
+    pub fn take_if<P: FnOnce(&mut T) -> bool>(&mut self, take: P) -> Self {
+        if self.as_mut().is_some_and(take) { self.take() } else { None }
+    }
+}
+
+#[each(R in [&T, &mut T])]
+impl<T> Option<R> {
+    pub fn copied(self) -> Option<T> { match self { Some(x) => Some(*x), None => None } }
+    pub fn cloned(self) -> Option<T> where T: Clone { Some(T::clone(self?)) }
+}
+
+impl<T> Option<Option<T>> { pub fn flatten(self) -> Option<T> { self? } }
+
+impl<T, E> Option<Result<T, E>> {
+    pub fn transpose(self) -> Result<Option<T>, E> {
+        match self { Some(result) => result.map(Some), None => Ok(None) }
+    }
+}
+
+#[derive(Clone)]
+pub struct IntoIter<T> { item: Option<T> }
+
+impl<T> IntoIterator for Option<T> {
+    type Item = T;
+    type IntoIter = IntoIter<T>;
+    fn into_iter(self) -> IntoIter<T> { IntoIter { item: self } }
+}
+
+#[each(I in [IntoIter<T>, Once<T>])]
+impl<T> Iterator for I {
+    type Item = T;
+    fn next(&mut self) -> Option<T> { self.item.take() }
+}
+
+#[each(I in [IntoIter<T>, Once<T>])]
+impl<T> DoubleEndedIterator for I { fn next_back(&mut self) -> Option<T> { self.item.take() } }

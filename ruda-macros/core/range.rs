@@ -1,0 +1,169 @@
+//! Ranges, and counting through them.
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Range<T> { pub start: T, pub end: T }
+#[derive(Clone, Debug, PartialEq)]
+pub struct RangeInclusive<T> { start: T, end: T, exhausted: bool }
+#[derive(Clone, Debug, PartialEq)]
+pub struct RangeFrom<T> { pub start: T }
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct RangeTo<T> { pub end: T }
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct RangeToInclusive<T> { pub end: T }
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct RangeFull;
+
+impl<T: PartialOrd> Range<T> {
+    pub fn contains(&self, item: &T) -> bool { self.start <= *item && *item < self.end }
+    pub fn is_empty(&self) -> bool { !(self.start < self.end) }
+}
+
+impl<T> RangeInclusive<T> {
+    pub fn new(start: T, end: T) -> Self { RangeInclusive { start, end, exhausted: false } }
+    pub fn start(&self) -> &T { &self.start }
+    pub fn end(&self) -> &T { &self.end }
+    pub fn into_inner(self) -> (T, T) { (self.start, self.end) }
+}
+
+impl<T: PartialOrd> RangeInclusive<T> {
+    pub fn is_empty(&self) -> bool { self.exhausted || !(self.start <= self.end) }
+
+    pub fn contains(&self, item: &T) -> bool {
+        self.start <= *item && if self.exhausted { *item < self.end } else { *item <= self.end }
+    }
+}
+
+impl<T: PartialOrd> RangeFrom<T> { pub fn contains(&self, x: &T) -> bool { self.start <= *x } }
+impl<T: PartialOrd> RangeTo<T> { pub fn contains(&self, x: &T) -> bool { *x < self.end } }
+impl<T: PartialOrd> RangeToInclusive<T> { pub fn contains(&self, x: &T) -> bool { *x <= self.end } }
+
+/// What a range can count.
+trait Step: PartialOrd {
+    const LAST: Self;
+    const WIDE: bool;
+}
+
+#[each(T in [Integers])]
+impl Step for T {
+    const LAST: T = T::MAX;
+    const WIDE: bool = T::BITS == 64;
+}
+
+fn forward<T>(from: T, n: usize) -> T { intrinsics::add(from, intrinsics::cast(n)) }
+fn backward<T>(from: T, n: usize) -> T { intrinsics::sub(from, intrinsics::cast(n)) }
+
+impl<T: Step> Iterator for Range<T> {
+    type Item = T;
+    const SHAPE: u8 = shape::ALL;
+
+    fn next(&mut self) -> Option<T> {
+        let item = self.start;
+        if intrinsics::less(item, self.end) {
+            self.start = forward(item, 1);
+            Some(item)
+        } else {
+            None
+        }
+    }
+
+    fn nth(&mut self, n: usize) -> Option<T> {
+        if n < self.turns() {
+            let item = forward(self.start, n);
+            self.start = forward(item, 1);
+            Some(item)
+        } else {
+            self.start = self.end;
+            None
+        }
+    }
+
+    fn turns(&self) -> usize { intrinsics::turns(self.start, self.end, 1) }
+    fn turns_by(&self, step: usize) -> usize { intrinsics::turns(self.start, self.end, step) }
+    fn turn_back(&mut self, k: usize) -> Option<T> { Some(backward(backward(self.end, 1), k)) }
+
+    // Nearly every `for` loop comes through here, so it makes no call.
+    fn turn(&mut self, k: usize) -> Option<T> {
+        Some(intrinsics::add(self.start, intrinsics::cast(k)))
+    }
+}
+
+impl<T: Step> DoubleEndedIterator for Range<T> {
+    fn next_back(&mut self) -> Option<T> {
+        if intrinsics::less(self.start, self.end) {
+            self.end = backward(self.end, 1);
+            Some(self.end)
+        } else {
+            None
+        }
+    }
+
+    fn nth_back(&mut self, n: usize) -> Option<T> {
+        if n < self.turns() {
+            self.end = backward(backward(self.end, 1), n);
+            Some(self.end)
+        } else {
+            self.end = self.start;
+            None
+        }
+    }
+}
+
+impl<T: Step> Iterator for RangeInclusive<T> {
+    type Item = T;
+    const SHAPE: u8 = if T::WIDE { shape::ALL & !shape::EXACT } else { shape::ALL };
+
+    fn next(&mut self) -> Option<T> { self.nth(0) }
+
+    fn nth(&mut self, n: usize) -> Option<T> {
+        if self.is_empty() { return None; }
+        let after_start = intrinsics::turns(self.start, self.end, 1);
+        let item = forward(self.start, n);
+        self.exhausted = n >= after_start;
+        self.start = if self.exhausted { self.end } else { forward(item, 1) };
+        (n <= after_start).then_some(item)
+    }
+
+    fn turns(&self) -> usize { self.turns_by(1) }
+    fn turn(&mut self, k: usize) -> Option<T> { Some(forward(self.start, k)) }
+    fn turn_back(&mut self, k: usize) -> Option<T> { Some(backward(self.end, k)) }
+
+    fn turns_by(&self, step: usize) -> usize {
+        if self.exhausted { 0 } else { intrinsics::turns_inclusive(self.start, self.end, step) }
+    }
+}
+
+impl<T: Step> DoubleEndedIterator for RangeInclusive<T> {
+    fn next_back(&mut self) -> Option<T> { self.nth_back(0) }
+
+    fn nth_back(&mut self, n: usize) -> Option<T> {
+        if self.is_empty() { return None; }
+        let before_end = intrinsics::turns(self.start, self.end, 1);
+        let item = backward(self.end, n);
+        self.exhausted = n >= before_end;
+        self.end = if self.exhausted { self.start } else { backward(item, 1) };
+        (n <= before_end).then_some(item)
+    }
+}
+
+#[each(R in [Range<T>, RangeInclusive<T>])]
+impl<T: Step> ExactSizeIterator for R { fn len(&self) -> usize { self.turns() } }
+
+impl<T: Step> Iterator for RangeFrom<T> {
+    type Item = T;
+    const SHAPE: u8 = shape::ENDLESS;
+
+    fn next(&mut self) -> Option<T> { self.nth(0) }
+
+    fn nth(&mut self, n: usize) -> Option<T> {
+        let item = self.turn(n);
+        self.start = forward(forward(self.start, n), 1);
+        item
+    }
+
+    fn turn(&mut self, k: usize) -> Option<T> {
+        // As in std, giving an item already steps past it.
+        let fits = k < intrinsics::turns(self.start, T::LAST, 1);
+        intrinsics::check_overflow(fits, "attempt to add with overflow");
+        Some(forward(self.start, k))
+    }
+}

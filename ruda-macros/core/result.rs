@@ -1,0 +1,72 @@
+//! `Result`.
+
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Ord)]
+pub enum Result<T, E> { Ok(T), Err(E) }
+
+pub use Result::{Err, Ok};
+
+impl<T, E> Result<T, E> {
+    pub fn is_ok(&self) -> bool { matches!(*self, Ok(_)) }
+    pub fn is_err(&self) -> bool { matches!(*self, Err(_)) }
+    pub fn is_ok_and(self, f: impl FnOnce(T) -> bool) -> bool { self.ok().is_some_and(f) }
+    pub fn is_err_and(self, f: impl FnOnce(E) -> bool) -> bool { self.err().is_some_and(f) }
+    pub fn ok(self) -> Option<T> { match self { Ok(x) => Some(x), Err(_) => None } }
+    pub fn err(self) -> Option<E> { match self { Ok(_) => None, Err(e) => Some(e) } }
+    pub fn as_ref(&self) -> Result<&T, &E> { match self { Ok(x) => Ok(x), Err(e) => Err(e) } }
+    pub fn unwrap(self) -> T { self.expect("called `Result::unwrap()` on an `Err` value") }
+    pub fn unwrap_err(self) -> E { self.expect_err("called `Result::unwrap_err()` on an `Ok` value") }
+    pub fn unwrap_or(self, default: T) -> T { match self { Ok(x) => x, Err(_) => default } }
+    pub fn unwrap_or_default(self) -> T where T: Default { self.ok().unwrap_or_default() }
+    pub fn and<U>(self, other: Result<U, E>) -> Result<U, E> { self.and_then(|_| other) }
+    pub fn or<F>(self, other: Result<T, F>) -> Result<T, F> { self.or_else(|_| other) }
+    pub fn map_or<U, F: FnOnce(T) -> U>(self, default: U, f: F) -> U { self.ok().map_or(default, f) }
+
+    pub fn as_mut(&mut self) -> Result<&mut T, &mut E> {
+        match self { Ok(x) => Ok(x), Err(e) => Err(e) }
+    }
+
+    pub fn expect(self, message: &str) -> T {
+        match self { Ok(x) => x, Err(e) => panic!("{}: {:?}", message, e) }
+    }
+
+    pub fn expect_err(self, message: &str) -> E {
+        match self { Ok(x) => panic!("{}: {:?}", message, x), Err(e) => e }
+    }
+
+    pub fn unwrap_or_else<F: FnOnce(E) -> T>(self, f: F) -> T {
+        match self { Ok(x) => x, Err(e) => f(e) }
+    }
+
+    pub fn map<U, F: FnOnce(T) -> U>(self, f: F) -> Result<U, E> {
+        match self { Ok(x) => Ok(f(x)), Err(e) => Err(e) }
+    }
+
+    pub fn map_err<F, O: FnOnce(E) -> F>(self, f: O) -> Result<T, F> {
+        match self { Ok(x) => Ok(x), Err(e) => Err(f(e)) }
+    }
+
+    pub fn map_or_else<U, D: FnOnce(E) -> U, F: FnOnce(T) -> U>(self, default: D, f: F) -> U {
+        match self { Ok(x) => f(x), Err(e) => default(e) }
+    }
+
+    pub fn and_then<U, F: FnOnce(T) -> Result<U, E>>(self, f: F) -> Result<U, E> {
+        match self { Ok(x) => f(x), Err(e) => Err(e) }
+    }
+
+    pub fn or_else<F, O: FnOnce(E) -> Result<T, F>>(self, f: O) -> Result<T, F> {
+        match self { Ok(x) => Ok(x), Err(e) => f(e) }
+    }
+}
+
+impl<T, E> IntoIterator for Result<T, E> {
+    type Item = T;
+    type IntoIter = IntoIter<T>;
+    fn into_iter(self) -> IntoIter<T> { IntoIter { item: self.ok() } }
+}
+
+pub struct IntoIter<T> { item: Option<T> }
+
+impl<T> Iterator for IntoIter<T> {
+    type Item = T;
+    fn next(&mut self) -> Option<T> { self.item.take() }
+}
