@@ -1,6 +1,46 @@
-//! The `#[kernel]` and `#[device]` attributes.
+//! The `#[kernel]` and `#[device]` attributes. Use them through the `ruda` crate.
+//!
+//! An attribute checks its item's outline (`attr`) and starts to gather what the item uses
+//! (`gather`). The last step of that runs the front end (`front`), has rustc confirm what it
+//! decided (`confirm`), and for a kernel compiles (`lower`) and embeds (`host`) each instance.
 
+mod attr;
+mod bug;
+mod confirm;
+mod finish;
 mod front;
 mod gather;
+mod host;
 mod lower;
 mod proof_fn;
+mod report;
+mod runtime;
+
+use proc_macro::TokenStream;
+
+// `ruda` documents the attributes where it exports them, so that their examples can run.
+
+#[proc_macro_attribute]
+pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
+    expand(|| attr::kernel(options.into(), item.into()))
+}
+
+#[proc_macro_attribute]
+pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
+    expand(|| attr::device(options.into(), item.into()))
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn step(input: TokenStream) -> TokenStream {
+    expand(|| match gather::step(input.into()) {
+        gather::Step::Continue(tokens) => tokens,
+        gather::Step::Done { job, program } => finish::finish(job, &program),
+    })
+}
+
+fn expand(work: impl FnOnce() -> proc_macro2::TokenStream) -> TokenStream {
+    runtime::forget();
+    let tokens = bug::catch("gathering", String::new, work);
+    tokens.unwrap_or_else(|bug| bug.report("this item", proc_macro2::Span::call_site())).into()
+}

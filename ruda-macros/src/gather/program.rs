@@ -23,6 +23,8 @@ pub struct Unit {
 pub struct Import {
     /// As the front end asked for it, without `r#`. A leading `::` is an empty first segment.
     pub path: Vec<String>,
+    /// The same, as tokens.
+    pub written: syn::Path,
     /// Indexes [`Program::units`].
     pub unit: usize,
     /// The name that the item was defined with, without `r#`.

@@ -1,0 +1,99 @@
+//! `#[kernel]`.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use syn::{Error, Item, parse_quote};
+
+use super::{Options, Signature, for_rustc, free_paths};
+use crate::report::{errors, refusal};
+use crate::{gather, host};
+
+/// A function added to a kernel's unit. It names each instance, so that the front end resolves
+/// their arguments and rustc checks their bounds.
+pub const INSTANCES: &str = "__ruda_instances";
+
+pub fn kernel(option_tokens: TokenStream, tokens: TokenStream) -> TokenStream {
+    let key = gather::unit_key(&tokens);
+    let mut function = match super::parse("kernel", &option_tokens, tokens) {
+        Ok(Item::Fn(function)) => function,
+        Ok(other) => {
+            let help = "mark other items that kernels use `#[device]`";
+            let error = refusal(&other, "`#[kernel]` goes on a function", help);
+            return errors([error]).into_iter().chain(for_rustc(&other)).collect();
+        }
+        Err(expansion) => return expansion,
+    };
+    if let Some(receiver) = function.sig.receiver() {
+        let help = "write a free function, which can take a `#[device]` type by value";
+        let error = refusal(receiver, "a kernel cannot be a method", help);
+        return errors([error]).into_iter().chain(for_rustc(&Item::Fn(function))).collect();
+    }
+
+    let mut problems = Vec::new();
+    let options = Options::parse(option_tokens.clone(), &mut problems);
+    let signature = Signature::read(&function, &mut problems);
+    let listed = check_instances(&signature, &options, problems.is_empty());
+    let instances = if listed.is_ok() { &options.instances[..] } else { &[] };
+    problems.extend(listed.err());
+
+    let is_outward =
+        |attr: &syn::Attribute| ["doc", "deprecated"].iter().any(|name| attr.path().is_ident(name));
+    let outward: Vec<_> = function.attrs.extract_if(.., |attr| is_outward(attr)).collect();
+    let (outside, inside) = host::interface(&signature, &outward);
+    function.vis = syn::Visibility::Inherited;
+
+    let (name, list) = (signature.name.clone(), format_ident!("{INSTANCES}"));
+    let list: Item = if signature.generics.params.is_empty() {
+        parse_quote!(fn #list() { #name; })
+    } else {
+        parse_quote!(fn #list() { #(#name::#instances;)* })
+    };
+    let items = [Item::Fn(function), list];
+    let (kept, list) = (for_rustc(&items[0]), &items[1]);
+    let is_sound = problems.is_empty();
+    let job = quote!(kernel #is_sound {#option_tokens});
+    let gathering = gather::start(job, key, false, &items, &free_paths(&items));
+    let problems = errors(problems);
+    quote! {
+        #problems
+        #outside
+        const _: () = {
+            // A kernel's parameters are its only way in, so it has as many as it needs.
+            #[allow(dead_code, clippy::too_many_arguments)]
+            #kept
+            #[allow(dead_code, path_statements, clippy::no_effect)]
+            #list
+            #inside
+            #gathering
+        };
+    }
+}
+
+/// `complete` says that no option was lost to an error.
+fn check_instances(signature: &Signature, options: &Options, complete: bool) -> Result<(), Error> {
+    let (name, params) = (&signature.name, &signature.generics.params);
+    if !params.is_empty() && options.instances.is_empty() && complete {
+        let example = |param: &syn::GenericParam| match param {
+            syn::GenericParam::Const(_) => "16",
+            _ => "f32",
+        };
+        let example = params.iter().map(example).collect::<Vec<_>>().join(", ");
+        let message = format!("`{name}` is generic, and its PTX is made before any launch is seen");
+        let help = format!("list what to compile: `#[kernel(instances(<{example}>))]`");
+        return Err(refusal(&signature.generics, &message, &help));
+    }
+    for instance in &options.instances {
+        let (wanted, given) = (params.len(), instance.args.len());
+        if wanted == 0 {
+            let message = format!("`{name}` has no type or const parameters");
+            return Err(refusal(instance, &message, "remove `instances`"));
+        }
+        if given != wanted {
+            let message =
+                format!("`{name}` has {wanted} generic parameters, and this gives {given}");
+            let help = "give one argument for each type and const parameter, in order";
+            return Err(refusal(instance, &message, help));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,201 @@
+//! The options of `#[kernel(..)]`.
+
+use proc_macro2::{Span, TokenStream};
+use syn::ext::IdentExt;
+use syn::parse::{ParseStream, Parser};
+use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
+use syn::{AngleBracketedGenericArguments, Error, Ident, Token};
+
+use crate::report::refusal;
+
+const NAMES: [&str; 8] =
+    ["block", "min_blocks", "cluster", "instances", "contract", "fast_math", "line_info", "allow"];
+const MAX_THREADS: u32 = 1024;
+const MAX_CLUSTER: u32 = 8;
+const MAX_BLOCK_DEPTH: u32 = 64;
+const MAX_BLOCKS_PER_MULTIPROCESSOR: u32 = 32;
+const MAX_THREADS_PER_MULTIPROCESSOR: u32 = 2048;
+
+pub struct Options {
+    pub ir: ruda_ir::Options,
+    pub instances: Vec<AngleBracketedGenericArguments>,
+}
+
+impl Options {
+    /// Reads every option that it can, and reports the others.
+    pub fn parse(tokens: TokenStream, errors: &mut Vec<Error>) -> Options {
+        let ir = ruda_ir::Options { line_info: true, ..Default::default() };
+        let mut options = Options { ir, instances: Vec::new() };
+        let mut seen: Vec<Ident> = Vec::new();
+        let all = |input: ParseStream| {
+            while !input.is_empty() {
+                if let Err(error) = options.parse_one(input, &mut seen) {
+                    errors.push(error);
+                    while !input.is_empty() && !input.peek(Token![,]) {
+                        input.parse::<proc_macro2::TokenTree>()?;
+                    }
+                }
+                if !input.is_empty() {
+                    input.parse::<Token![,]>()?;
+                }
+            }
+            Ok(())
+        };
+        let failure = all.parse2(tokens).err();
+        errors.extend(failure);
+        if let Some(name) = seen.iter().find(|name| *name == "min_blocks") {
+            let has_block = seen.iter().any(|name| name == "block");
+            errors.extend(options.check_min_blocks(name.span(), has_block).err());
+        }
+        options
+    }
+
+    fn parse_one(&mut self, input: ParseStream, seen: &mut Vec<Ident>) -> syn::Result<()> {
+        let name = Ident::parse_any(input)?;
+        if seen.contains(&name) {
+            return Err(refusal(&name, &format!("`{name}` is given twice"), "remove one"));
+        }
+        seen.push(name.clone());
+        match name.to_string().as_str() {
+            "block" => self.ir.block = Some(block(&value(input, &name, "block = 256")?)?),
+            "min_blocks" => {
+                self.ir.min_blocks = Some(count(&value(input, &name, "min_blocks = 2")?)?);
+            }
+            "cluster" => {
+                let blocks = value(input, &name, "cluster = 2")?;
+                self.ir.cluster = Some(count(&blocks)?);
+                if self.ir.cluster > Some(MAX_CLUSTER) {
+                    let message = format!("a cluster has at most {MAX_CLUSTER} blocks");
+                    return Err(refusal(blocks, &message, "launch more clusters of fewer blocks"));
+                }
+            }
+            "contract" => self.ir.contract = flag(input)?,
+            "fast_math" => self.ir.fast_math = flag(input)?,
+            "line_info" => self.ir.line_info = flag(input)?,
+            "instances" => {
+                let tokens = list(input, &name, "instances(<f32, 16>, <f16, 32>)")?;
+                let parse = Punctuated::<_, Token![,]>::parse_terminated;
+                self.instances.extend(parse.parse2(tokens).map_err(|error| {
+                    let help = "write `instances(<f32, 16>, <f16, 32>)`";
+                    let at = Ident::new("here", error.span());
+                    refusal(at, "expected generic arguments in angle brackets", help)
+                })?);
+            }
+            "allow" => {
+                let tokens = list(input, &name, "allow(divergent_barrier)")?;
+                for lint in Punctuated::<Ident, Token![,]>::parse_terminated.parse2(tokens)? {
+                    if lint != "divergent_barrier" {
+                        let help = "the only one is `divergent_barrier`; rustc's lints go in an \
+                                    `#[allow(..)]` of their own";
+                        return Err(refusal(&lint, &format!("ruda has no check `{lint}`"), help));
+                    }
+                    self.ir.allow_divergent_barrier = true;
+                }
+            }
+            unknown => return Err(unknown_option(&name, unknown)),
+        }
+        Ok(())
+    }
+
+    fn check_min_blocks(&self, span: Span, has_block: bool) -> syn::Result<()> {
+        let at = Ident::new("min_blocks", span);
+        if !has_block {
+            let message = "`min_blocks` needs to know the size of a block";
+            return Err(refusal(at, message, "add `block = ..`"));
+        }
+        let (Some([x, y, z]), Some(blocks)) = (self.ir.block, self.ir.min_blocks) else {
+            return Ok(());
+        };
+        let threads = x * y * z;
+        let most = MAX_BLOCKS_PER_MULTIPROCESSOR.min(MAX_THREADS_PER_MULTIPROCESSOR / threads);
+        if blocks > most {
+            let message = format!("no multiprocessor holds {blocks} blocks of {threads} threads");
+            return Err(refusal(at, &message, &format!("ask for {most} at most")));
+        }
+        Ok(())
+    }
+}
+
+fn unknown_option(name: &Ident, unknown: &str) -> Error {
+    let likeness = |known: &&str| (strsim::jaro(known, unknown) * 100.0) as u32;
+    let help = match NAMES.into_iter().max_by_key(likeness).filter(|near| likeness(near) >= 75) {
+        Some(near) => format!("did you mean `{near}`?"),
+        None => format!("the options are `{}`", NAMES.join("`, `")),
+    };
+    refusal(name, &format!("`#[kernel]` has no option `{unknown}`"), &help)
+}
+
+fn value(input: ParseStream, name: &Ident, example: &str) -> syn::Result<syn::Expr> {
+    if input.parse::<Option<Token![=]>>()?.is_none() || input.is_empty() {
+        return Err(refusal(
+            name,
+            &format!("`{name}` needs a value"),
+            &format!("write `{example}`"),
+        ));
+    }
+    input.parse()
+}
+
+fn list(input: ParseStream, name: &Ident, example: &str) -> syn::Result<TokenStream> {
+    if !input.peek(syn::token::Paren) {
+        return Err(refusal(
+            name,
+            &format!("`{name}` needs a list"),
+            &format!("write `{example}`"),
+        ));
+    }
+    let content;
+    syn::parenthesized!(content in input);
+    content.parse()
+}
+
+fn flag(input: ParseStream) -> syn::Result<bool> {
+    if input.parse::<Option<Token![=]>>()?.is_none() {
+        return Ok(true);
+    }
+    let value = input.parse::<syn::LitBool>();
+    value
+        .map(|value| value.value)
+        .map_err(|error| Error::new(error.span(), "expected `true` or `false`"))
+}
+
+fn block(shape: &syn::Expr) -> syn::Result<[u32; 3]> {
+    let mut extents = [1; 3];
+    match shape {
+        syn::Expr::Tuple(tuple) if (1..=3).contains(&tuple.elems.len()) => {
+            for (extent, expr) in extents.iter_mut().zip(&tuple.elems) {
+                *extent = count(expr)?;
+            }
+        }
+        syn::Expr::Tuple(_) => {
+            let help = "write `block = 256` or `block = (32, 8)`";
+            return Err(refusal(shape, "a block has one, two or three dimensions", help));
+        }
+        _ => extents[0] = count(shape)?,
+    }
+    let threads: u128 = extents.iter().map(|&extent| u128::from(extent)).product();
+    if threads > u128::from(MAX_THREADS) {
+        let message = format!("a block has at most {MAX_THREADS} threads, and this has {threads}");
+        return Err(refusal(shape, &message, "launch more blocks of fewer threads"));
+    }
+    if extents[2] > MAX_BLOCK_DEPTH {
+        let message = format!("a block is at most {MAX_BLOCK_DEPTH} threads deep");
+        return Err(refusal(shape, &message, "put the long side first"));
+    }
+    Ok(extents)
+}
+
+fn count(expr: &syn::Expr) -> syn::Result<u32> {
+    match expr {
+        syn::Expr::Group(inner) => count(&inner.expr),
+        syn::Expr::Paren(inner) => count(&inner.expr),
+        syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(number), .. }) => {
+            match number.base10_parse()? {
+                0 => Err(Error::new(number.span(), "this must be at least 1")),
+                count => Ok(count),
+            }
+        }
+        _ => Err(Error::new(expr.span(), "expected a whole number, such as `256`")),
+    }
+}

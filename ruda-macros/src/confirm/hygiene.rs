@@ -1,0 +1,59 @@
+//! A `macro_rules!` can give a function two locals or labels of one name that rustc tells apart
+//! and a procedural macro cannot. The front end takes the innermost, and rustc does too if that
+//! declaration, on its own, is visible to the use.
+
+use std::collections::HashMap;
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{Ident, Lifetime};
+
+#[derive(Default)]
+pub struct Hygiene<'a> {
+    declarations: HashMap<*const (), &'a Ident>,
+    /// How often each name is declared.
+    counts: HashMap<String, u32>,
+    /// Each with its declaration, and whether a function of that name could be meant.
+    uses: Vec<(&'a Ident, *const (), bool)>,
+    /// Those of the enclosing loops and blocks.
+    pub labels: Vec<Lifetime>,
+    jumps: Vec<(Lifetime, Lifetime)>,
+}
+
+impl<'a> Hygiene<'a> {
+    pub fn declare(&mut self, pattern: &'a syn::PatIdent) {
+        self.declarations.insert(std::ptr::from_ref(pattern).cast(), &pattern.ident);
+        *self.counts.entry(pattern.ident.to_string()).or_default() += 1;
+    }
+
+    pub fn read(&mut self, name: &'a Ident, declaration: *const (), is_callable: bool) {
+        self.uses.push((name, declaration, is_callable));
+    }
+
+    pub fn jump(&mut self, label: &Lifetime) {
+        let mut candidates = self.labels.iter().rev().filter(|other| other.ident == label.ident);
+        if let (Some(innermost), Some(_)) = (candidates.next(), candidates.next()) {
+            self.jumps.push((label.clone(), innermost.clone()));
+        }
+    }
+
+    pub fn checks(&self, checks: &TokenStream) -> TokenStream {
+        let locals = self.uses.iter().filter_map(|&(name, declaration, is_callable)| {
+            let declared = self.declarations.get(&declaration)?;
+            (is_callable || self.counts[&declared.to_string()] > 1).then(|| {
+                quote!({
+                    let #name = #checks::Outer;
+                    let #declared = #checks::Innermost;
+                    #checks::innermost(#name);
+                })
+            })
+        });
+        let jumps = self.jumps.iter().map(|(label, declared)| {
+            quote!(let _: #checks::Outer = #label: {
+                let _: #checks::Innermost = #declared: { break #label #checks::Innermost };
+                #checks::Outer
+            };)
+        });
+        locals.chain(jumps).collect()
+    }
+}

@@ -1,0 +1,46 @@
+//! Chains of macros, each of which adds its reply to its input and calls the next.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+
+use super::wire::Reader;
+use crate::runtime;
+
+/// Each link counts towards rustc's recursion limit of 128, but batches run side by side.
+const BATCH: usize = 32;
+
+/// Defines a link.
+pub fn link(name: &Ident, reply: TokenStream) -> TokenStream {
+    quote! {
+        macro_rules! #name {
+            ([{ $($next:tt)* } $($later:tt)*] $($replies:tt)*) => {
+                $($next)*! { [$($later)*] $($replies)* #reply }
+            };
+        }
+    }
+}
+
+/// Calls `links`, then `step!` with `state` and their replies.
+pub fn call(links: &[impl ToTokens], state: TokenStream) -> TokenStream {
+    let private = runtime::private();
+    match links {
+        [] => quote!(#private::step! { #state }),
+        [first, rest @ ..] => quote!(#first! { [#({#rest})* {#private::step}] #state }),
+    }
+}
+
+/// Calls `links` in batches. Each defines one link, named in the result, with all its replies.
+pub fn batches(links: &[impl ToTokens]) -> (TokenStream, Vec<Ident>) {
+    let batch = |(at, links)| {
+        let name = format_ident!("__ruda_batch_{at}");
+        (call(links, quote!(batch #name)), name)
+    };
+    links.chunks(BATCH).enumerate().map(batch).unzip()
+}
+
+pub fn define_batch(mut input: Reader) -> TokenStream {
+    let name = input.token();
+    let local = format_ident!("{}_definition", name.to_string());
+    let link = link(&local, input.rest().collect());
+    quote!(#link pub(crate) use #local as #name;)
+}

@@ -1,0 +1,96 @@
+//! The form in which one step of gathering hands its findings to the next.
+//!
+//! Only generated code writes it, so a surprise here is a bug of ours, and panics.
+
+use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree, token_stream};
+use quote::{ToTokens, quote};
+
+pub struct Reader(token_stream::IntoIter);
+
+impl Reader {
+    pub fn new(tokens: TokenStream) -> Reader {
+        Reader(tokens.into_iter())
+    }
+
+    pub fn token(&mut self) -> TokenTree {
+        self.0.next().expect("another token")
+    }
+
+    pub fn word(&mut self) -> String {
+        match self.token() {
+            // What is left of a finished chain.
+            TokenTree::Group(group) if group.delimiter() == Delimiter::Bracket => self.word(),
+            token => token.to_string(),
+        }
+    }
+
+    pub fn number(&mut self) -> u64 {
+        self.word().trim_end_matches("u64").parse().expect("a number")
+    }
+
+    pub fn group(&mut self) -> TokenStream {
+        contents(self.token())
+    }
+
+    pub fn groups(self) -> impl Iterator<Item = TokenStream> {
+        self.0.map(contents)
+    }
+
+    pub fn rest(self) -> token_stream::IntoIter {
+        self.0
+    }
+}
+
+fn contents(token: TokenTree) -> TokenStream {
+    match token {
+        TokenTree::Group(group) => group.stream(),
+        other => panic!("expected a group, found `{other}`"),
+    }
+}
+
+/// What an item's handle replies.
+pub struct Reply {
+    /// `$crate`, which leads to the item's crate from anywhere.
+    pub krate: TokenTree,
+    pub key: u64,
+    pub name: Ident,
+}
+
+impl Reply {
+    pub fn read(tokens: TokenStream) -> Reply {
+        let mut input = Reader::new(tokens);
+        let (krate, key) = (input.token(), input.number());
+        let TokenTree::Ident(name) = input.token() else { panic!("expected an item's name") };
+        Reply { krate, key, name }
+    }
+}
+
+/// A unit, unparsed.
+pub struct Body {
+    pub key: u64,
+    pub items: TokenStream,
+    /// Paths, and what they lead to.
+    pub imports: Vec<(TokenStream, Reply)>,
+}
+
+impl Body {
+    pub fn read(tokens: TokenStream) -> Body {
+        let mut input = Reader::new(tokens);
+        let (key, items) = (input.number(), input.group());
+        let import = |tokens| {
+            let mut input = Reader::new(tokens);
+            (input.group(), Reply::read(input.group()))
+        };
+        Body { key, items, imports: input.groups().map(import).collect() }
+    }
+}
+
+impl ToTokens for Body {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        let Body { key, items, imports } = self;
+        let imports = imports
+            .iter()
+            .map(|(path, Reply { krate, key, name })| quote!({ {#path} { #krate #key #name } }));
+        tokens.extend(quote!({ #key {#items} #(#imports)* }));
+    }
+}

@@ -1,0 +1,59 @@
+//! Writes a `#[device]` type in the layout that kernels read it in.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{Item, parse_quote};
+
+use crate::attr::TypeDefinition;
+use crate::runtime;
+
+/// Implements `DeviceValue` for a struct or an enum, where its fields have it.
+pub fn marshal(item: &Item) -> Option<TokenStream> {
+    let definition = TypeDefinition::of(item)?;
+    let (name, align, private) = (definition.name, definition.align?, runtime::private());
+    let value = quote!(#private::DeviceValue);
+    let (patterns, types): (Vec<_>, Vec<_>) =
+        definition.fields().map(|(pattern, field)| (pattern, &field.ty)).unzip();
+
+    let mut generics = definition.generics.clone();
+    for ty in &types {
+        // Without the `for`, a field that cannot be passed would be an error here and now.
+        generics.make_where_clause().predicates.push(parse_quote!(for<'ruda> #ty: #value));
+    }
+    let (declared, arguments, clause) = generics.split_for_impl();
+
+    let (tag, put_tag, in_place) = if let Item::Struct(item) = item {
+        let members = item.fields.members();
+        let in_place = quote!(#private::argument::fields_in_place::<Self>(&[#((
+            <#types as #value>::LAYOUT,
+            <#types as #value>::IN_PLACE,
+            ::core::mem::offset_of!(Self, #members),
+        )),*]));
+        (None, None, in_place)
+    } else {
+        let index = definition.variant_index();
+        (
+            Some(quote!(<u32 as #value>::LAYOUT,)),
+            Some(quote!(__ruda_out.put::<u32>(&#index);)),
+            quote!(false),
+        )
+    };
+    Some(quote! {
+        #[allow(deprecated, private_bounds, unreachable_code, unreachable_patterns, unused)]
+        #[allow(clippy::all, clippy::pedantic, clippy::nursery)]
+        unsafe impl #declared #value for #name #arguments #clause {
+            const LAYOUT: #private::Layout =
+                #private::Layout::record(&[#tag #(<#types as #value>::LAYOUT),*], #align);
+            const IN_PLACE: bool = #in_place;
+
+            fn write(&self, __ruda_out: &mut [u8]) {
+                let mut __ruda_out = #private::Fields::new(__ruda_out);
+                #put_tag
+                #(match self {
+                    #patterns => __ruda_out.put::<#types>(__ruda_field),
+                    _ => __ruda_out.skip::<#types>(),
+                })*
+            }
+        }
+    })
+}
