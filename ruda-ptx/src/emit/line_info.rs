@@ -61,7 +61,7 @@ impl Emitter<'_, '_> {
     pub fn write_debug_tables(&mut self) {
         let LineInfo { files, functions, .. } = std::mem::take(&mut self.line_info);
         for (index, file) in files.iter().enumerate() {
-            self.line(format_args!(".file {} \"{}\"", index + 1, escape(file)));
+            self.line(format_args!(".file {} \"{}\"", index + 1, escape_path(file)));
         }
         if !functions.is_empty() {
             self.line(format_args!(".section .debug_str\n{{"));
@@ -82,7 +82,7 @@ fn intern(table: &mut Vec<Rc<str>>, text: &Rc<str>) -> usize {
 }
 
 /// PTX is ASCII, and a path must not end its string or its line.
-fn escape(path: &str) -> String {
+pub fn escape_path(path: &str) -> String {
     let mut escaped = String::new();
     for byte in path.bytes() {
         match byte {
@@ -97,6 +97,6 @@ fn escape(path: &str) -> String {
 mod tests {
     #[test]
     fn a_path_stays_inside_its_string() {
-        assert_eq!(super::escape("a b\\é\"\n.rs"), r"a b\134\303\251\042\012.rs");
+        assert_eq!(super::escape_path("a b\\é\"\n.rs"), r"a b\134\303\251\042\012.rs");
     }
 }

@@ -28,6 +28,7 @@ mod spaces;
 mod tables;
 mod warp;
 
+pub use line_info::escape_path;
 use ruda_ir::Compiled;
 
 use crate::table::{Image, Place, Requirement, Site};
