@@ -3,6 +3,7 @@
 pub mod analysis;
 mod compiled;
 mod ir;
+mod passes;
 mod pipeline;
 pub mod print;
 pub mod proof;

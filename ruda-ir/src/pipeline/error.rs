@@ -1,5 +1,6 @@
 //! Why a kernel was not compiled.
 
+use crate::verify::Invalid;
 use crate::{Kernel, SourceId, Span};
 
 #[derive(Clone, Debug)]
@@ -52,5 +53,17 @@ impl Refusal {
 impl From<Refusal> for CompileError {
     fn from(refusal: Refusal) -> CompileError {
         CompileError::Refused(vec![refusal])
+    }
+}
+
+impl Bug {
+    pub(crate) fn new(stage: &str, invalid: Invalid, dump: String) -> Bug {
+        Bug { stage: stage.to_owned(), message: invalid.to_string(), dump }
+    }
+}
+
+impl From<Bug> for CompileError {
+    fn from(bug: Bug) -> CompileError {
+        CompileError::Bug(bug)
     }
 }

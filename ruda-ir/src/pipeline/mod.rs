@@ -1,15 +1,94 @@
 //! The order of the passes.
-#![allow(dead_code)]
 
 mod error;
+mod refuse;
+mod stage;
 
 pub use error::*;
 
-use crate::proof::LaunchProof;
-use crate::{Compiled, Module};
+use stage::Stage;
+
+use crate::passes::{self, Mode, Policy, UnusedLoads};
+use crate::proof::{self, LaunchProof, Proofs};
+use crate::{Compiled, Function, Kernel, Module, Program, SiteKind, print, verify};
+
+const PLAIN: Mode = Mode { forward: true, machine: false };
+const MACHINE: Mode = Mode { forward: true, machine: true };
 
 /// Optimises one kernel instance into its four variants, and proves what checks it can.
-pub fn compile(module: Module) -> Result<(Compiled, LaunchProof), CompileError> {
-    let message = "the optimiser is not built yet".to_owned();
-    Err(CompileError::Bug(Bug { stage: "pipeline".into(), message, dump: module.kernel.name }))
+///
+/// The module and the variants are always verified. So is the result of every pass, in this
+/// crate's tests and where `RUDA_VERIFY` is set.
+pub fn compile(mut module: Module) -> Result<(Compiled, LaunchProof), CompileError> {
+    verify::module(&module)
+        .map_err(|invalid| Bug::new("lowering", invalid, print::module(&module)))?;
+    let inlined =
+        passes::inline(&mut module).map_err(|limit| refuse::exceeded(&module.kernel, limit))?;
+    let mut kernel = module.kernel;
+    let common = shared_stages(&mut kernel, inlined.function)?;
+    let validate = validate(&mut kernel, common.clone())?;
+    let Proofs { mut launch, coverage, checked, proved, needs } = prove(&mut kernel, common)?;
+    let mut unchecked = checked.clone();
+    passes::drop_checks(&kernel, &mut unchecked, SiteKind::Bounds);
+    // Facts are few, and go to the variants in this order.
+    let proved = Program { needs, ..fast(&mut kernel, &mut launch, "Proved", proved)? };
+    let unchecked = fast(&mut kernel, &mut launch, "Unchecked", unchecked)?;
+    let checked = fast(&mut kernel, &mut launch, "Checked", checked)?;
+    Ok((Compiled { kernel, proved, checked, unchecked, validate, coverage }, launch))
+}
+
+/// What all variants share. Every access to shared and global memory stays, for `Validate`.
+fn shared_stages(kernel: &mut Kernel, inlined: Function) -> Result<Function, CompileError> {
+    let mut stage = Stage::new(kernel, "all variants", inlined, UnusedLoads::Keep);
+    stage.verify("inlining")?;
+    stage.remove_dead()?;
+    stage.settle(Mode::default(), Policy::BeforeProofs)?;
+    refuse::mistakes(stage.kernel, &stage.function)?;
+    stage.edit("relaxing floats", |kernel, function| {
+        passes::relax_floats(&kernel.options, function)
+    })?;
+    Ok(stage.function)
+}
+
+fn validate(kernel: &mut Kernel, mut function: Function) -> Result<Program, CompileError> {
+    passes::set_validating(&mut function, true);
+    let mut stage = Stage::new(kernel, "Validate", function, UnusedLoads::Keep);
+    let uncounted = stage.settle(Mode::default(), Policy::Necessary)?;
+    refuse::uncounted_loops(stage.kernel, &uncounted)?;
+    stage.finish()
+}
+
+fn prove(kernel: &mut Kernel, mut function: Function) -> Result<Proofs, CompileError> {
+    passes::set_validating(&mut function, false);
+    passes::drop_checks(kernel, &mut function, SiteKind::Overflow);
+    let mut stage = Stage::new(kernel, "proofs", function, UnusedLoads::Remove);
+    stage.settle(PLAIN, Policy::BeforeProofs)?;
+    Ok(proof::prove(stage.kernel, &stage.function))
+}
+
+fn fast(
+    kernel: &mut Kernel,
+    launch: &mut LaunchProof,
+    name: &'static str,
+    function: Function,
+) -> Result<Program, CompileError> {
+    let mut stage = Stage::new(kernel, name, function, UnusedLoads::Remove);
+    stage.verify("proving")?;
+    stage.settle(PLAIN, Policy::Profitable)?;
+    let merge = stage.edit("merging blocks", |kernel, function| {
+        passes::merge_blocks(kernel, launch, function)
+    })?;
+    stage.simplify(MACHINE)?;
+    if stage.edit("stepping pointers", |_, function| passes::step_pointers(function))? {
+        stage.simplify(MACHINE)?;
+    }
+    if stage.edit("batching loads", passes::batch_loads)? {
+        stage.simplify(MACHINE)?;
+    }
+    if stage
+        .edit("widening", |kernel, function| passes::widen_accesses(kernel, launch, function))?
+    {
+        stage.remove_dead()?;
+    }
+    Ok(Program { merge, ..stage.finish()? })
 }

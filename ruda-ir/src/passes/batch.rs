@@ -1,0 +1,326 @@
+//! Runs several turns of a streaming loop at once, loads first, so that more are in flight.
+//!
+//! All else keeps its order, so the results keep their bits. A check that guards a load runs
+//! ahead with it, before any effect of the batch. If it fails, the batched loop hands over to the
+//! plain one that finishes the turns, which meets the fault in its proper place and reports it.
+
+use super::build::Root;
+use super::definitions::Definitions;
+use super::hash::FastMap;
+use super::tree;
+use super::write::{Renaming, Writer};
+use crate::{
+    Binary, Compare, Exit, Expr, Function, Inst, Kernel, Op, Repeat, SiteKind, Unroll, Value,
+};
+
+/// How many loads a thread should have in flight.
+const LOADS_IN_FLIGHT: u32 = 8;
+
+/// The most loads of one turn: past that there are enough in flight already.
+const MAX_LOADS: u32 = 8;
+
+/// The most instructions in a batch. Past that the loop is bound by its arithmetic.
+const MAX_SIZE: usize = 480;
+
+/// Whether any loop changed. Pointers are stepped already.
+pub fn batch_loads(kernel: &Kernel, function: &mut Function) -> bool {
+    let definitions = Definitions::of(function);
+    let mut body = tree::take_body(function);
+    let mut changed = false;
+    tree::for_each_region(&mut body, &mut |region| {
+        if !region.insts.iter().any(|inst| matches!(inst.op, Op::For { .. })) {
+            return;
+        }
+        let mut out = Writer::new(function, region.insts[0].span);
+        for inst in std::mem::take(&mut region.insts) {
+            let context = Context { kernel, function: out.function, definitions: &definitions };
+            match (&inst.op, context.schedule(&inst)) {
+                (Op::For { repeat, turn, turns }, Some(schedule)) => {
+                    out.span = inst.span;
+                    Batch { repeat, turn: *turn, schedule }.write(
+                        *turns,
+                        inst.results.clone(),
+                        &mut out,
+                    );
+                    changed = true;
+                }
+                _ => out.insts.push(inst),
+            }
+        }
+        region.insts = out.insts;
+    });
+    function.body = body;
+    changed
+}
+
+struct Schedule {
+    /// Turns in a batch.
+    factor: u32,
+    /// For each instruction of the body, the round of loads that it runs ahead with.
+    rounds: Vec<Option<u32>>,
+    /// Steps that must not be zero, or a turn would load what an earlier one stores.
+    distinct_by: Vec<Value>,
+}
+
+/// A plain or atomic write, or a load that might read one.
+#[derive(Clone, Copy)]
+struct Access {
+    root: Root,
+    base: Value,
+    start: i64,
+    end: i64,
+    /// Of the instruction of the body that is or holds it.
+    position: usize,
+}
+
+struct Context<'a> {
+    kernel: &'a Kernel,
+    function: &'a Function,
+    definitions: &'a Definitions,
+}
+
+impl Context<'_> {
+    fn schedule(&self, inst: &Inst) -> Option<Schedule> {
+        let Op::For { repeat, turn, .. } = &inst.op else { return None };
+        let writes = self.writes(repeat).filter(|_| repeat.unroll == Unroll::Auto)?;
+        // The round after which each value of the loop is ready, or `None` if it must wait its turn.
+        let mut ready = FastMap::<Value, Option<u32>>::default();
+        for inst in &repeat.body.insts {
+            ready.extend(inst.results.iter().map(|&result| (result, None)));
+        }
+        ready.extend(repeat.carried.iter().map(|&carried| (carried, None)));
+        ready.insert(*turn, None);
+        for &carried in &repeat.carried {
+            let steps = self.definitions.stepped(carried).map(|(_, steps)| steps);
+            if steps.is_some_and(|steps| steps.iter().all(|(by, _)| !ready.contains_key(by))) {
+                ready.insert(carried, Some(0));
+            }
+        }
+        ready.insert(*turn, Some(0));
+        let mut schedule = Schedule { factor: 0, rounds: Vec::new(), distinct_by: Vec::new() };
+        let (mut checked, mut last_round) = (Some(0), None);
+        let (mut loads, mut adjacent) = (0, 0);
+        for (position, inst) in repeat.body.insts.iter().enumerate() {
+            let mut round = Some(0);
+            let mut after =
+                |value| round = later(round, ready.get(&value).copied().unwrap_or(Some(0)));
+            match &inst.op {
+                Op::Pure(expr) => expr.for_each_operand(after),
+                Op::Check { ok, report } => {
+                    after(*ok);
+                    // Unchecked code may count on such an assertion to end its loop.
+                    let asserts = self.kernel.sites[report.site.index()].kind == SiteKind::Panic;
+                    if asserts && round != Some(0) {
+                        return None;
+                    }
+                    checked = later(checked, round);
+                }
+                Op::Load { ptr } => {
+                    after(*ptr);
+                    let load = self.access(*ptr, &inst.results, position);
+                    let is_steady = ready.get(&load.base) == Some(&Some(0));
+                    let is_global = load.root.is_slice(self.kernel);
+                    round = later(round, checked).filter(|_| {
+                        is_global
+                            && self.is_apart(load, is_steady, &writes, &mut schedule.distinct_by)
+                    });
+                    if round.is_some() && ready.contains_key(ptr) {
+                        last_round = last_round.max(round);
+                        loads += 1;
+                        adjacent +=
+                            u32::from(self.constant_step(load.base) == Some(load.end - load.start));
+                    }
+                }
+                op => {
+                    round = None;
+                    let mut has_check = false;
+                    for region in op.regions() {
+                        region.walk(&mut |inst| has_check |= matches!(inst.op, Op::Check { .. }));
+                    }
+                    checked = checked.filter(|_| !has_check);
+                }
+            }
+            let is_load = u32::from(matches!(inst.op, Op::Load { .. }));
+            ready.extend(inst.results.iter().map(|&result| (result, round.map(|at| at + is_load))));
+            schedule.rounds.push(round);
+        }
+        for round in &mut schedule.rounds {
+            *round = round.filter(|&round| Some(round) <= last_round);
+        }
+        schedule.factor = factor(loads, adjacent, tree::size(&repeat.body))?;
+        Some(schedule)
+    }
+
+    /// The writes of an innermost loop that runs every turn to its end and waits for no thread.
+    fn writes(&self, repeat: &Repeat) -> Option<Vec<Access>> {
+        let (mut writes, mut suits) = (Vec::new(), true);
+        for (position, inst) in repeat.body.insts.iter().enumerate() {
+            let mut visit = |inst: &Inst| match &inst.op {
+                Op::Store { ptr, values } => writes.push(self.access(*ptr, values, position)),
+                Op::Atomic { ptr, value, .. } => {
+                    writes.push(self.access(*ptr, &[*value], position))
+                }
+                Op::Pure(_) | Op::Load { .. } | Op::Check { .. } | Op::Print(_) => {}
+                Op::Shuffle { .. } | Op::Vote { .. } | Op::If { .. } | Op::Block { .. } => {}
+                _ => suits = false,
+            };
+            visit(inst);
+            inst.op
+                .regions()
+                .filter(|_| !matches!(inst.op, Op::For { .. }))
+                .for_each(|region| region.walk(&mut visit));
+        }
+        (suits && !tree::can_leave(&repeat.body)).then_some(writes)
+    }
+
+    fn access(&self, pointer: Value, values: &[Value], position: usize) -> Access {
+        let (base, start) = self.definitions.split_pointer(self.function, pointer);
+        let bytes = i64::from(self.function.ty(values[0]).bytes()) * values.len() as i64;
+        let root = self.definitions.root(self.kernel, pointer);
+        Access { root, base, start, end: start.saturating_add(bytes), position }
+    }
+
+    fn constant_step(&self, pointer: Value) -> Option<i64> {
+        let (_, steps) = self.definitions.stepped(pointer)?;
+        let [(index, stride)] = steps[..] else { return None };
+        let count = self.function.ty(index).to_int(self.definitions.bits(index)?) as i64;
+        Some(count.wrapping_mul(stride.into()))
+    }
+
+    /// Whether no write can reach `load` from an earlier turn, or from earlier in its own.
+    fn is_apart(
+        &self,
+        load: Access,
+        is_steady: bool,
+        writes: &[Access],
+        distinct_by: &mut Vec<Value>,
+    ) -> bool {
+        writes.iter().filter(|write| write.root.may_change(load.root)).all(|write| {
+            let width = write.end.max(load.end).abs_diff(write.start.min(load.start));
+            let disjoint = write.end <= load.start || load.end <= write.start;
+            if !is_steady
+                || write.base != load.base
+                || (write.position < load.position && !disjoint)
+            {
+                return false;
+            }
+            if let Some(step) = self.constant_step(load.base) {
+                return width <= step.unsigned_abs();
+            }
+            match self.definitions.stepped(load.base).as_ref().map(|(_, steps)| &steps[..]) {
+                Some(&[(index, stride)]) if width <= stride.into() => {
+                    distinct_by.push(index);
+                    true
+                }
+                _ => false,
+            }
+        })
+    }
+}
+
+fn later(a: Option<u32>, b: Option<u32>) -> Option<u32> {
+    Some(a?.max(b?))
+}
+
+/// The turns in a batch. Four turns of an `adjacent` load make one wide load.
+fn factor(loads: u32, adjacent: u32, size: usize) -> Option<u32> {
+    if loads == 0 || loads > MAX_LOADS {
+        return None;
+    }
+    let wanted = (4 * LOADS_IN_FLIGHT / (4 * loads - 3 * adjacent)).clamp(2, 8);
+    let wanted = if adjacent > 0 { wanted.max(4) } else { wanted };
+    let factor = wanted.min((MAX_SIZE / size) as u32);
+    (factor >= 2).then(|| 1 << factor.ilog2())
+}
+
+struct Batch<'a> {
+    repeat: &'a Repeat,
+    turn: Value,
+    schedule: Schedule,
+}
+
+impl Batch<'_> {
+    fn write(&self, turns: Value, results: Vec<Value>, out: &mut Writer) {
+        let (ty, factor) = (out.function.ty(turns), u64::from(self.schedule.factor));
+        let zero = out.constant(ty, 0);
+        let mut batches = out.with_constant(Binary::Div, turns, factor);
+        for &step in &self.schedule.distinct_by {
+            let none = out.constant(out.function.ty(step), 0);
+            let moves = out.compare(Compare::Ne, step, none);
+            batches = out.pure(Expr::Select(moves, batches, zero), ty);
+        }
+        // The batched loop also gives the batches that it ran, where a failed check ends it early.
+        let mut initial = self.repeat.initial.clone();
+        initial.push(batches);
+        let (batch, carried) = (out.function.new_value(ty), out.values_like(&initial));
+        let mut resumed = out.values_like(&initial);
+        let label = out.function.new_label();
+        let mut body = out.nested();
+        let mut stopped = carried.clone();
+        stopped[self.repeat.carried.len()] = batch;
+        let mut next = self.turns(batch, &carried, &Exit::Break(label, stopped), &mut body);
+        next.push(batches);
+        let body = body.finish(Exit::Yield(next));
+        let repeat = Repeat { label, carried, initial, body, unroll: Unroll::Never };
+        out.push(Op::For { repeat, turn: batch, turns: batches }, resumed.clone());
+
+        let ran = resumed.pop().expect("the count was added above");
+        let done = out.with_constant(Binary::Mul, ran, factor);
+        let left = out.binary(Binary::Sub, turns, done);
+        let turn = out.function.new_value(ty);
+        let mut rest = Repeat { initial: resumed, ..self.repeat.clone() };
+        let op = Op::Pure(Expr::Binary(Binary::Add, done, turn));
+        rest.body.insts.insert(0, Inst { op, results: vec![self.turn], span: out.span });
+        rest.unroll = if factor > 4 { Unroll::Auto } else { Unroll::Never };
+        out.push(Op::For { repeat: rest, turn, turns: left }, results);
+    }
+
+    /// Writes one batch, and gives the values that it carries on.
+    fn turns(&self, batch: Value, carried: &[Value], stop: &Exit, out: &mut Writer) -> Vec<Value> {
+        let Repeat { body, carried: names, .. } = self.repeat;
+        let Exit::Yield(nexts) = &body.exit else { unreachable!("the loop cannot be left") };
+        let first = out.with_constant(Binary::Mul, batch, self.schedule.factor.into());
+        let mut copies: Vec<Renaming> = Vec::new();
+        for copy in 0..self.schedule.factor {
+            copies.push(Renaming::default());
+            copies[copy as usize]
+                .set(self.turn, out.with_constant(Binary::Add, first, copy.into()));
+        }
+        let in_round = |round: Option<u32>| {
+            let insts = body.insts.iter().zip(&self.schedule.rounds);
+            insts.filter(move |&(_, &at)| at == round).map(|(inst, _)| inst)
+        };
+        for round in 0..=self.schedule.rounds.iter().flatten().copied().max().unwrap_or(0) {
+            // Only stepped pointers are read this early, and the first round moves those on.
+            let (mut held, mut conditions) = (carried.to_vec(), Vec::new());
+            for copy in &mut copies {
+                if round == 0 {
+                    copy.set_all(names, &held);
+                }
+                for inst in in_round(Some(round)) {
+                    match inst.op {
+                        Op::Pure(_) => copy.copy(inst, out),
+                        Op::Check { ok, .. } => conditions.push(copy.get(ok)),
+                        _ => {}
+                    }
+                }
+                held = copy.all(nexts);
+            }
+            let passes = out.all(&conditions);
+            out.require(passes, stop.clone());
+            for copy in &mut copies {
+                for inst in in_round(Some(round)).filter(|inst| matches!(inst.op, Op::Load { .. }))
+                {
+                    copy.copy(inst, out);
+                }
+            }
+        }
+        let mut held = carried.to_vec();
+        for copy in &mut copies {
+            copy.set_all(names, &held);
+            in_round(None).for_each(|inst| copy.copy(inst, out));
+            held = copy.all(nexts);
+        }
+        held
+    }
+}

@@ -1,0 +1,420 @@
+//! Feeds a function through the [`Builder`], inlining calls and unrolling loops on the way.
+
+use super::build::{Builder, Mode};
+use super::hash::FastMap;
+use super::tree::yields;
+use super::unroll::Plan;
+use crate::{
+    Exit, Expr, Function, Inst, Kernel, Label, LocalId, Module, Op, Region, Repeat, Report,
+    SharedId, Site, Span, SpanData, Type, Value,
+};
+
+/// The most instructions that one build reads, after inlining and unrolling.
+pub const MAX_INSTRUCTIONS: usize = 1_000_000;
+
+/// The deepest nest of branches, loops and calls. It bounds the stack of every later stage.
+pub const MAX_NESTING: usize = 400;
+
+/// A limit that the code at a span passed.
+#[derive(Clone, Copy, Debug)]
+pub enum Exceeded {
+    Instructions(Span),
+    Nesting(Span),
+    /// A kernel has one launch-sized allocation, which the first span already names.
+    DynamicShared(Span, Span),
+}
+
+pub struct Simplified {
+    pub function: Function,
+    /// Whether simplifying it again would find more to do.
+    pub unsettled: bool,
+}
+
+/// Makes one function of the module. The kernel's sites become those of the inlined copies.
+pub fn inline(module: &mut Module) -> Result<Simplified, Exceeded> {
+    let sites = std::mem::take(&mut module.kernel.sites);
+    let entry = &module.functions[module.entry.index()];
+    let inlining = Inlining {
+        functions: &module.functions,
+        sites,
+        spans: FastMap::default(),
+        dynamic_shared: None,
+    };
+    run(&mut module.kernel, entry, Mode::default(), &Plan::default(), Some(inlining))
+}
+
+pub fn simplify(
+    kernel: &mut Kernel,
+    function: &Function,
+    mode: Mode,
+    plan: &Plan,
+) -> Result<Simplified, Exceeded> {
+    run(kernel, function, mode, plan, None)
+}
+
+fn run<'a>(
+    kernel: &'a mut Kernel,
+    function: &'a Function,
+    mode: Mode,
+    plan: &'a Plan,
+    inlining: Option<Inlining<'a>>,
+) -> Result<Simplified, Exceeded> {
+    let builder = Builder::new(kernel, &function.name, mode);
+    let mut walker = Walker { builder, plan, inlining, read: 0, nesting: 0 };
+    let mut frame = walker.frame(function, None);
+    let exit = walker.region(&mut frame, &function.body)?;
+    let unsettled = walker.builder.unsettled;
+    Ok(Simplified { function: walker.builder.finish(exit), unsettled })
+}
+
+struct Walker<'a> {
+    builder: Builder<'a>,
+    plan: &'a Plan,
+    inlining: Option<Inlining<'a>>,
+    read: usize,
+    nesting: usize,
+}
+
+struct Inlining<'a> {
+    functions: &'a [Function],
+    sites: Vec<Site>,
+    /// The copy of each span at each call.
+    spans: FastMap<(Span, Span), Span>,
+    dynamic_shared: Option<Span>,
+}
+
+/// What the names of one function stand for in the new one.
+struct Frame<'a> {
+    source: &'a Function,
+    values: Vec<Value>,
+    labels: Vec<Label>,
+    first_local: u32,
+    first_shared: u32,
+    call: Option<Call>,
+}
+
+#[derive(Clone, Copy)]
+struct Call {
+    span: Span,
+    /// The block that a `Return` leaves.
+    label: Label,
+}
+
+impl Frame<'_> {
+    fn bind(&mut self, names: &[Value], values: &[Value]) {
+        for (name, &value) in names.iter().zip(values) {
+            self.values[name.index()] = value;
+        }
+    }
+}
+
+/// How control goes on: a `Yield` of the results, or the way that it leaves the region.
+type Flow = Result<Exit, Exceeded>;
+
+impl<'a> Walker<'a> {
+    fn frame(&mut self, source: &'a Function, call: Option<Call>) -> Frame<'a> {
+        let function = &mut self.builder.function;
+        let (first_local, first_shared) = (function.locals.len(), function.shared.len());
+        function.locals.extend(&source.locals);
+        function.shared.extend(&source.shared);
+        Frame {
+            source,
+            values: vec![Value(u32::MAX); source.types.len()],
+            labels: vec![Label(u32::MAX); source.label_count as usize],
+            first_local: first_local as u32,
+            first_shared: first_shared as u32,
+            call,
+        }
+    }
+
+    fn value(&mut self, frame: &Frame, name: Value) -> Value {
+        self.builder.refine(frame.values[name.0 as usize])
+    }
+
+    fn values(&mut self, frame: &Frame, names: &[Value]) -> Vec<Value> {
+        names.iter().map(|&name| self.value(frame, name)).collect()
+    }
+
+    fn span(&mut self, frame: &Frame, span: Span) -> Span {
+        match (frame.call, &mut self.inlining) {
+            (Some(call), Some(inlining)) => inlining.span(self.builder.kernel, span, call.span),
+            _ => span,
+        }
+    }
+
+    fn report(&mut self, frame: &Frame, report: &Report) -> Report {
+        let mut report = report.clone();
+        report.for_each_operand_mut(|value| *value = self.value(frame, *value));
+        if let Some(site) = self.inlining.as_ref().map(|from| from.sites[report.site.index()]) {
+            let span = self.span(frame, site.span);
+            report.site = self.builder.kernel.add_site(Site { span, ..site });
+        }
+        report
+    }
+
+    /// Appends the instructions of `region` to the open one, and gives the exit that follows.
+    fn region(&mut self, frame: &mut Frame<'a>, region: &'a Region) -> Flow {
+        self.nesting += 1;
+        self.read += region.insts.len() + 1;
+        if self.nesting > MAX_NESTING {
+            return Err(Exceeded::Nesting(self.builder.span));
+        }
+        if self.read > MAX_INSTRUCTIONS {
+            return Err(Exceeded::Instructions(self.builder.span));
+        }
+        let flow = self.insts(frame, region);
+        self.nesting -= 1;
+        flow
+    }
+
+    fn insts(&mut self, frame: &mut Frame<'a>, region: &'a Region) -> Flow {
+        for inst in &region.insts {
+            let span = self.span(frame, inst.span);
+            self.builder.span = span;
+            let flow = match &inst.op {
+                Op::If { condition, then, otherwise } => {
+                    self.branch(frame, *condition, then, otherwise)?
+                }
+                Op::Block { label, body } => self.block(frame, *label, body)?,
+                Op::Loop { repeat, .. } | Op::For { repeat, .. } => {
+                    self.repeat(frame, inst, repeat)?
+                }
+                Op::Call { callee, args } => self.call(frame, callee.index(), args)?,
+                op => {
+                    if let (Op::Pure(Expr::DynamicShared), Some(inlining)) =
+                        (op, &mut self.inlining)
+                        && let Some(first) = inlining.dynamic_shared.replace(span)
+                    {
+                        return Err(Exceeded::DynamicShared(first, span));
+                    }
+                    self.straight(frame, inst);
+                    continue;
+                }
+            };
+            match flow {
+                Exit::Yield(values) => frame.bind(&inst.results, &values),
+                exit => return Ok(exit),
+            }
+        }
+        Ok(match &region.exit {
+            Exit::Yield(values) => Exit::Yield(self.values(frame, values)),
+            Exit::Break(label, values) => {
+                Exit::Break(frame.labels[label.index()], self.values(frame, values))
+            }
+            Exit::Return(values) => match frame.call {
+                Some(call) => Exit::Break(call.label, self.values(frame, values)),
+                None => Exit::Return(Vec::new()),
+            },
+            Exit::Panic(report) => Exit::Panic(self.report(frame, report)),
+            Exit::Unreachable => Exit::Unreachable,
+        })
+    }
+
+    /// An instruction with no control flow.
+    fn straight(&mut self, frame: &mut Frame<'a>, inst: &Inst) {
+        let value = match (&inst.op, &inst.results[..]) {
+            (&Op::Pure(mut expr), &[result]) => {
+                match &mut expr {
+                    Expr::Local(LocalId(id)) => *id += frame.first_local,
+                    Expr::Shared(SharedId(id)) => *id += frame.first_shared,
+                    expr => expr.for_each_operand_mut(|value| *value = self.value(frame, *value)),
+                }
+                self.builder.pure(expr, frame.source.ty(result))
+            }
+            (Op::Load { ptr }, &[result]) => {
+                let pointer = self.value(frame, *ptr);
+                self.builder.load(pointer, frame.source.ty(result))
+            }
+            (Op::Store { ptr, values }, _) => {
+                let (pointer, values) = (self.value(frame, *ptr), self.values(frame, values));
+                return self.builder.store(pointer, values);
+            }
+            (Op::Check { ok, report }, _) => {
+                let ok = self.value(frame, *ok);
+                if self.builder.bits(ok) != Some(1) {
+                    let report = self.report(frame, report);
+                    self.builder.check(ok, report);
+                }
+                return;
+            }
+            (Op::Print(report), _) => {
+                let report = self.report(frame, report);
+                return self.builder.push(Op::Print(report), Vec::new());
+            }
+            _ => return self.copy(frame, inst),
+        };
+        frame.values[inst.results[0].0 as usize] = value;
+    }
+
+    fn copy(&mut self, frame: &mut Frame<'a>, inst: &Inst) {
+        let mut op = inst.op.clone();
+        op.for_each_operand_mut(|value| *value = self.value(frame, *value));
+        match &op {
+            Op::Load { .. } | Op::Shuffle { .. } | Op::Vote { .. } => {}
+            Op::Machine { op, .. } if op.is_pure() => {}
+            _ => self.builder.forget_memory(),
+        }
+        let types = inst.results.iter().map(|&result| frame.source.ty(result));
+        let results: Vec<Value> = types.map(|ty| self.builder.opaque(ty)).collect();
+        frame.bind(&inst.results, &results);
+        self.builder.push(op, results);
+    }
+
+    fn branch(
+        &mut self,
+        frame: &mut Frame<'a>,
+        condition: Value,
+        then: &'a Region,
+        otherwise: &'a Region,
+    ) -> Flow {
+        let (condition, span) = (self.value(frame, condition), self.builder.span);
+        if let Some(bits) = self.builder.bits(condition) {
+            return self.region(frame, if bits != 0 { then } else { otherwise });
+        }
+        // An arm that leaves goes first: the other then needs no region of its own.
+        let taken = !yields(then) || yields(otherwise);
+        let (first, second) = if taken { (then, otherwise) } else { (otherwise, then) };
+        self.builder.open_region();
+        self.builder.assume(condition, taken);
+        let exit = self.region(frame, first)?;
+        let first = self.builder.close_arm(exit);
+        if !yields(&first.region) {
+            self.builder.guard(condition, taken, first, span);
+            return self.region(frame, second);
+        }
+        self.builder.open_region();
+        self.builder.assume(condition, !taken);
+        let exit = self.region(frame, second)?;
+        let second = self.builder.close_arm(exit);
+        Ok(Exit::Yield(self.builder.branch(condition, first, second, span)))
+    }
+
+    fn open_block(&mut self) -> (Label, Span) {
+        self.builder.open_region();
+        (self.builder.new_label(), self.builder.span)
+    }
+
+    fn block(&mut self, frame: &mut Frame<'a>, name: Label, body: &'a Region) -> Flow {
+        let (label, span) = self.open_block();
+        frame.labels[name.index()] = label;
+        let exit = self.region(frame, body)?;
+        Ok(self.builder.close_block(label, exit, span))
+    }
+
+    fn call(&mut self, frame: &mut Frame<'a>, callee: usize, args: &[Value]) -> Flow {
+        let callee = &self.inlining.as_ref().expect("inlining leaves no call").functions[callee];
+        let args = self.values(frame, args);
+        let (label, span) = self.open_block();
+        let mut inner = self.frame(callee, Some(Call { span, label }));
+        inner.bind(&callee.params, &args);
+        let exit = self.region(&mut inner, &callee.body)?;
+        Ok(self.builder.close_block(label, exit, span))
+    }
+
+    fn repeat(&mut self, frame: &mut Frame<'a>, inst: &'a Inst, repeat: &'a Repeat) -> Flow {
+        let (initial, planned) = (self.values(frame, &repeat.initial), self.plan.turns(repeat));
+        let copies = match inst.op {
+            Op::For { turns, .. } => {
+                let turns = self.value(frame, turns);
+                self.builder.bits(turns).filter(|&turns| turns <= 1 || planned.is_some())
+            }
+            _ => planned.or((!yields(&repeat.body)).then_some(1)),
+        };
+        let Some(copies) = copies else { return self.rolled(frame, inst, repeat, initial) };
+        let (label, span) = self.open_block();
+        frame.labels[repeat.label.index()] = label;
+        let mut exit = Exit::Yield(initial);
+        for copy in 0..copies {
+            let Exit::Yield(carried) = &exit else { break };
+            frame.bind(&repeat.carried, carried);
+            if let Op::For { turn, .. } = inst.op {
+                frame.values[turn.index()] = self.builder.constant(frame.source.ty(turn), copy);
+            }
+            exit = self.region(frame, &repeat.body)?;
+        }
+        // Copies of a `Loop` only peel it, which is right even if the plan miscounted.
+        if let (Op::Loop { .. }, Exit::Yield(carried)) = (&inst.op, &exit) {
+            self.builder.span = span;
+            exit = self.rolled(frame, inst, repeat, carried.clone())?;
+        }
+        Ok(self.builder.close_block(label, exit, span))
+    }
+
+    fn rolled(
+        &mut self,
+        frame: &mut Frame<'a>,
+        inst: &'a Inst,
+        repeat: &'a Repeat,
+        start: Vec<Value>,
+    ) -> Flow {
+        let (label, span) = (self.builder.new_label(), self.builder.span);
+        frame.labels[repeat.label.index()] = label;
+        let count = match inst.op {
+            Op::For { turn, turns, .. } => {
+                let turns = self.value(frame, turns);
+                let ty = self.builder.narrow_type(turns).unwrap_or(self.builder.ty(turns));
+                Some((turn, self.builder.cast(turns, ty)))
+            }
+            _ => None,
+        };
+        self.builder.open_loop();
+        let count = count.map(|(name, turns)| {
+            let turn = self.builder.turn(turns);
+            frame.values[name.index()] = self.builder.cast(turn, frame.source.ty(name));
+            (turn, turns)
+        });
+        let types: Vec<Type> = start.iter().map(|&value| self.builder.ty(value)).collect();
+        let carried: Vec<Value> = types.into_iter().map(|ty| self.builder.opaque(ty)).collect();
+        frame.bind(&repeat.carried, &carried);
+        // What no turn changes stays carried, for dead code to remove, but nothing reads it.
+        let unchanged = |index: usize| match &repeat.body.exit {
+            Exit::Yield(next) => {
+                [repeat.carried[index], repeat.initial[index]].contains(&next[index])
+            }
+            _ => true,
+        };
+        let invariant: Vec<usize> = (0..start.len()).filter(|&index| unchanged(index)).collect();
+        for &index in &invariant {
+            frame.values[repeat.carried[index].index()] = start[index];
+        }
+        let exit = self.region(frame, &repeat.body)?;
+        let mut ran_out = count.map(|_| carried.clone());
+        for index in 0..start.len() {
+            let stays = match &exit {
+                Exit::Yield(next) => next[index] == carried[index] || next[index] == start[index],
+                _ => true,
+            };
+            self.builder.unsettled |= stays && invariant.binary_search(&index).is_err();
+            if let (true, Some(ran_out)) = (stays, &mut ran_out) {
+                ran_out[index] = start[index];
+            }
+        }
+        let (body, ends) = self.builder.close_loop(label, exit, ran_out);
+        self.builder.unsettled |= count.is_none() && !yields(&body);
+        let repeat = Repeat { label, carried, initial: start, body, unroll: repeat.unroll };
+        let op = match count {
+            Some((turn, turns)) => Op::For { repeat, turn, turns },
+            None => Op::Loop { repeat, finite: matches!(inst.op, Op::Loop { finite: true, .. }) },
+        };
+        let (results, merged) = ends.unzip();
+        self.builder.span = span;
+        self.builder.push(op, results.unwrap_or_default());
+        Ok(merged.map_or(Exit::Unreachable, Exit::Yield))
+    }
+}
+
+impl Inlining<'_> {
+    fn span(&mut self, kernel: &mut Kernel, span: Span, call: Span) -> Span {
+        if span == Span::CALLER {
+            return call;
+        }
+        if let Some(&copy) = self.spans.get(&(span, call)) {
+            return copy;
+        }
+        let SpanData { source, caller } = kernel.spans[span.index()];
+        let caller = caller.map_or(call, |caller| self.span(kernel, caller, call));
+        let copy = kernel.add_span(SpanData { source, caller: Some(caller) });
+        self.spans.insert((span, call), copy);
+        copy
+    }
+}

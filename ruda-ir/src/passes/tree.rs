@@ -1,0 +1,81 @@
+//! Small questions about regions, and edits to them, that several passes share.
+
+use crate::{Exit, Function, Inst, Label, Op, Region, Value};
+
+pub fn yields(region: &Region) -> bool {
+    matches!(region.exit, Exit::Yield(_))
+}
+
+pub fn yielding(insts: Vec<Inst>, values: Vec<Value>) -> Region {
+    Region { insts, exit: Exit::Yield(values) }
+}
+
+/// Leaves through `arm`, which never yields, if `condition` holds.
+pub fn guard(condition: Value, arm: Region) -> Op {
+    Op::If { condition, then: arm, otherwise: yielding(Vec::new(), Vec::new()) }
+}
+
+/// The condition and the arm of a [`guard`].
+pub fn as_guard(inst: &Inst) -> Option<(Value, &Region)> {
+    match &inst.op {
+        Op::If { condition, then, otherwise }
+            if !yields(then) && yields(otherwise) && otherwise.insts.is_empty() =>
+        {
+            inst.results.is_empty().then_some((*condition, then))
+        }
+        _ => None,
+    }
+}
+
+/// The number of instructions, nested ones included.
+pub fn size(region: &Region) -> usize {
+    let mut count = 0;
+    region.walk(&mut |_| count += 1);
+    count
+}
+
+/// Visits every region, each after those that it nests.
+pub fn for_each_region(region: &mut Region, visit: &mut dyn FnMut(&mut Region)) {
+    for inst in &mut region.insts {
+        if has_regions(&inst.op) {
+            for nested in inst.op.regions_mut() {
+                for_each_region(nested, visit);
+            }
+        }
+    }
+    visit(region);
+}
+
+/// Much cheaper, unoptimised, than finding [`Op::regions`] empty.
+pub fn has_regions(op: &Op) -> bool {
+    matches!(op, Op::If { .. } | Op::Block { .. } | Op::Loop { .. } | Op::For { .. })
+}
+
+/// Takes the body out, so that it can be edited while the function gains values.
+pub fn take_body(function: &mut Function) -> Region {
+    std::mem::replace(&mut function.body, Region { insts: Vec::new(), exit: Exit::Unreachable })
+}
+
+/// Whether control can leave `region` other than by its own `Yield`.
+pub fn can_leave(region: &Region) -> bool {
+    fn leaves(region: &Region, inner: &mut Vec<Label>) -> bool {
+        let by_exit = match &region.exit {
+            Exit::Yield(_) => false,
+            Exit::Break(label, _) => !inner.contains(label),
+            _ => true,
+        };
+        by_exit
+            || region.insts.iter().filter(|inst| has_regions(&inst.op)).any(|inst| {
+                let outer = inner.len();
+                match &inst.op {
+                    Op::Block { label, .. } => inner.push(*label),
+                    Op::Loop { repeat, .. } | Op::For { repeat, .. } => inner.push(repeat.label),
+                    _ => {}
+                }
+                let found = inst.op.regions().any(|nested| leaves(nested, inner));
+                inner.truncate(outer);
+                found
+            })
+    }
+    leaves(region, &mut Vec::new())
+}

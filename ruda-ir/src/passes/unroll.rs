@@ -1,0 +1,218 @@
+//! Chooses the loops to unroll in full. [`super::simplify`] makes the copies.
+//!
+//! A plan takes only innermost candidates, so an outer loop is judged by its simplified size.
+
+use super::definitions::Definitions;
+use super::fold::{self, Constant};
+use super::hash::FastMap;
+use super::tree::{as_guard, has_regions};
+use crate::{Exit, Expr, Function, Inst, Op, Region, Repeat, Span, Unroll, Value};
+
+/// The most turns of a loop marked `#[unroll]`.
+pub const MAX_TURNS: u64 = 4096;
+
+/// The most turns of a loop that is not.
+const MAX_AUTOMATIC_TURNS: u64 = 256;
+
+/// The most instructions, over all turns, of a loop whose unrolling frees a local from memory.
+const MAX_FREEING_SIZE: u64 = 12_000;
+
+/// The same for a loop unrolled only to save its counting and to expose its constants.
+const MAX_PLAIN_SIZE: u64 = 640;
+
+/// The same before proofs, which do better on loops.
+const MAX_EARLY_SIZE: u64 = 64;
+
+/// Which loops to unroll.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Policy {
+    /// Those that hold no check, and that index a local or are tiny.
+    BeforeProofs,
+    /// Those marked `#[unroll]`, and those that index a local.
+    Necessary,
+    /// Those too that are small.
+    Profitable,
+}
+
+#[derive(Default)]
+pub struct Plan {
+    /// For each label, how many copies of its body to make.
+    copies: Vec<Option<u64>>,
+    /// Loops marked `#[unroll]` whose turns are not a constant within [`MAX_TURNS`].
+    pub uncounted: Vec<Span>,
+}
+
+impl Plan {
+    /// Spends from `allowance` the instructions that loops not marked `#[unroll]` will add.
+    pub fn new(function: &Function, policy: Policy, allowance: &mut u64) -> Plan {
+        let mut planner = Planner {
+            function,
+            policy,
+            allowance,
+            definitions: Definitions::of(function),
+            varies_with: vec![0; function.types.len()],
+            depth: 0,
+            plan: Plan { copies: vec![None; function.label_count as usize], uncounted: Vec::new() },
+        };
+        planner.region(&function.body);
+        planner.plan
+    }
+
+    pub fn turns(&self, repeat: &Repeat) -> Option<u64> {
+        *self.copies.get(repeat.label.index())?
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.copies.iter().all(Option::is_none)
+    }
+}
+
+struct Planner<'a> {
+    function: &'a Function,
+    policy: Policy,
+    allowance: &'a mut u64,
+    definitions: Definitions,
+    /// For each value, the enclosing loops that it is computed from, a bit for each depth.
+    varies_with: Vec<u64>,
+    depth: u32,
+    plan: Plan,
+}
+
+/// The bit of a value that no unrolling makes a constant.
+const UNKNOWN: u64 = 1 << 63;
+
+#[derive(Default)]
+struct Summary {
+    size: u64,
+    has_check: bool,
+    has_planned: bool,
+    /// The loops that a local's index, or the count of a loop that matters, varies with.
+    indexing: u64,
+}
+
+impl Planner<'_> {
+    fn region(&mut self, region: &Region) -> Summary {
+        let mut total = Summary::default();
+        for inst in &region.insts {
+            total.size += 1;
+            match &inst.op {
+                Op::Pure(expr) => total.indexing |= self.pure(*expr, inst.results[0]),
+                Op::Loop { repeat, .. } | Op::For { repeat, .. } => {
+                    total.add(self.repeat(inst, repeat));
+                }
+                op => {
+                    total.has_check |= matches!(op, Op::Check { .. });
+                    if has_regions(op) {
+                        op.regions().for_each(|nested| total.add(self.region(nested)));
+                    }
+                    inst.results.iter().for_each(|value| self.varies_with[value.index()] = UNKNOWN);
+                }
+            }
+        }
+        total
+    }
+
+    fn pure(&mut self, expr: Expr, result: Value) -> u64 {
+        let mut loops = match expr {
+            Expr::Arg(_) | Expr::ArgLen(_) | Expr::Position(..) | Expr::Lane => UNKNOWN,
+            _ => 0,
+        };
+        expr.for_each_operand(|operand| loops |= self.varies_with[operand.0 as usize]);
+        self.varies_with[result.0 as usize] = loops;
+        let indexes_local = matches!(expr, Expr::Offset { .. })
+            && loops & UNKNOWN == 0
+            && matches!(self.definitions.origin(result), Some(Expr::Local(_)));
+        if indexes_local { loops } else { 0 }
+    }
+
+    fn repeat(&mut self, inst: &Inst, repeat: &Repeat) -> Summary {
+        let bit = 1 << self.depth.min(62);
+        let mut bounds = 0;
+        inst.op.for_each_operand(|value| bounds |= self.varies_with[value.index()]);
+        for (carried, initial) in repeat.carried.iter().zip(&repeat.initial) {
+            self.varies_with[carried.index()] = bit | self.varies_with[initial.index()];
+        }
+        if let Op::For { turn, turns, .. } = inst.op {
+            self.varies_with[turn.index()] = bit | self.varies_with[turns.index()];
+        }
+        self.depth += 1;
+        let mut body = self.region(&repeat.body);
+        self.depth -= 1;
+        inst.results.iter().for_each(|value| self.varies_with[value.index()] = UNKNOWN);
+        let frees = body.indexing & bit != 0;
+        let marked = repeat.unroll == Unroll::Full && self.policy != Policy::BeforeProofs;
+        body.indexing &= !bit;
+        if body.has_planned || repeat.unroll == Unroll::Never {
+            return body;
+        }
+        let limit = match self.policy {
+            Policy::BeforeProofs if body.has_check => 0,
+            _ if frees => MAX_FREEING_SIZE,
+            Policy::BeforeProofs => MAX_EARLY_SIZE,
+            Policy::Necessary => 0,
+            Policy::Profitable => MAX_PLAIN_SIZE,
+        };
+        let affordable = limit.min(*self.allowance) / body.size.max(1);
+        let most = if marked { MAX_TURNS } else { affordable.min(MAX_AUTOMATIC_TURNS) };
+        let copies = match inst.op {
+            Op::For { turns, .. } => self.definitions.bits(turns).filter(|&turns| turns <= most),
+            _ => self.count_turns(repeat, most),
+        };
+        match copies {
+            Some(copies) if !marked => *self.allowance -= (*self.allowance).min(copies * body.size),
+            None if marked => {
+                self.plan.uncounted.push(inst.span);
+                // Its count may become a constant when the loops around it are unrolled.
+                body.indexing |= bounds & !UNKNOWN;
+            }
+            _ => {}
+        }
+        self.plan.copies[repeat.label.index()] = copies;
+        body.has_planned = copies.is_some();
+        body
+    }
+
+    /// Runs a `Loop` on what is constant in it, and counts the times that its body is entered.
+    fn count_turns(&self, repeat: &Repeat, most: u64) -> Option<u64> {
+        let Exit::Yield(next) = &repeat.body.exit else { return None };
+        let mut known = FastMap::<Value, Option<u64>>::default();
+        let bits = |known: &FastMap<_, _>, value| match known.get(&value) {
+            Some(&bits) => bits,
+            None => self.definitions.bits(value),
+        };
+        let mut carried: Vec<_> = repeat.initial.iter().map(|&value| bits(&known, value)).collect();
+        for entered in 1..=most + u64::from(most > 0) {
+            known.extend(repeat.carried.iter().copied().zip(carried));
+            let mut decided = false;
+            for inst in &repeat.body.insts {
+                if let Op::Pure(expr) = inst.op {
+                    let constant = |value| -> Option<Constant> {
+                        Some((self.function.ty(value), bits(&known, value)?))
+                    };
+                    let result = fold::evaluate(expr, self.function.ty(inst.results[0]), &constant);
+                    known.insert(inst.results[0], result);
+                } else if let Some((condition, _)) = as_guard(inst) {
+                    match bits(&known, condition) {
+                        Some(0) => decided = true,
+                        Some(_) => return Some(entered),
+                        None => {}
+                    }
+                }
+            }
+            if !decided {
+                return None;
+            }
+            carried = next.iter().map(|&value| bits(&known, value)).collect();
+        }
+        None
+    }
+}
+
+impl Summary {
+    fn add(&mut self, other: Summary) {
+        self.size += other.size;
+        self.has_check |= other.has_check;
+        self.has_planned |= other.has_planned;
+        self.indexing |= other.indexing;
+    }
+}
