@@ -81,9 +81,3 @@ impl fmt::Display for Fault {
         write!(f, "\n  help: {}", self.help)
     }
 }
-
-impl From<Fault> for Error {
-    fn from(fault: Fault) -> Error {
-        Error::Fault(Box::new(fault))
-    }
-}

@@ -2,6 +2,10 @@
 
 use std::sync::atomic::AtomicBool;
 
+use crate::program::Program;
+
+const MAX_BLOCK_THREADS: u128 = 1024;
+
 /// See [`Launch::step_limit`].
 pub const DEFAULT_STEP_LIMIT: u64 = 200_000_000;
 
@@ -41,6 +45,49 @@ impl<'a> Launch<'a> {
             slices: &[],
         }
     }
+
+    pub(crate) fn check(&self, program: &Program) -> Result<(), String> {
+        let (block, threads) = (self.block, volume(self.block));
+        let shared_bytes =
+            program.static_shared_bytes as u64 + u64::from(self.dynamic_shared_bytes);
+        if !(1..=MAX_BLOCK_THREADS).contains(&threads) {
+            Err(format!("a block has 1 to {MAX_BLOCK_THREADS} threads, not {threads}"))
+        } else if let Some(required) = program.required_block.filter(|&required| required != block)
+        {
+            Err(format!("the kernel needs a block of {required:?}, not {block:?}"))
+        } else if volume(self.grid) > u64::MAX.into() {
+            Err(format!("a grid of {:?} has too many blocks", self.grid))
+        } else if shared_bytes > MAX_SHARED_BYTES.into() {
+            Err(format!(
+                "a block has at most {MAX_SHARED_BYTES} bytes of shared memory, not {shared_bytes}"
+            ))
+        } else if self.params.len() < program.param_bytes {
+            Err(format!(
+                "the kernel takes {} bytes of parameters, not {}",
+                program.param_bytes,
+                self.params.len()
+            ))
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(crate) fn block_threads(&self) -> usize {
+        volume(self.block) as usize
+    }
+
+    pub(crate) fn block_count(&self) -> u64 {
+        volume(self.grid) as u64
+    }
+
+    /// Of a block's `number`th thread.
+    pub(crate) fn thread_index(&self, number: usize) -> [u32; 3] {
+        coordinates(number as u64, self.block)
+    }
+
+    pub(crate) fn block_index(&self, number: u64) -> [u32; 3] {
+        coordinates(number, self.grid)
+    }
 }
 
 /// A slice parameter, as the user knows it.
@@ -50,4 +97,13 @@ pub struct Slice<'a> {
     pub address: u64,
     pub len: u64,
     pub element_bytes: u64,
+}
+
+fn volume(extents: [u32; 3]) -> u128 {
+    extents.into_iter().map(u128::from).product()
+}
+
+fn coordinates(number: u64, [width, height, _]: [u32; 3]) -> [u32; 3] {
+    let (width, height) = (u64::from(width), u64::from(height));
+    [(number % width) as u32, (number / width % height) as u32, (number / width / height) as u32]
 }

@@ -6,9 +6,14 @@
 
 #![forbid(unsafe_code)]
 
+mod decode;
 mod error;
 mod launch;
 mod memory;
+mod parse;
+mod program;
+mod run;
+mod sanitize;
 
 pub use error::{Error, Fault, FaultKind, ParseError, Witness};
 pub use launch::{DEFAULT_STEP_LIMIT, Launch, MAX_SHARED_BYTES, Slice};
@@ -16,23 +21,21 @@ pub use memory::{Allocation, BadRange, Memory, OutOfMemory};
 
 /// One parsed entry point.
 #[derive(Debug)]
-pub struct Kernel {}
+pub struct Kernel(program::Program);
 
 impl Kernel {
     /// Parses the `.entry` called `entry` in the module `ptx`.
     pub fn parse(ptx: &str, entry: &str) -> Result<Kernel, ParseError> {
-        Err(ParseError {
-            line: 1,
-            text: ptx.lines().take(1).collect(),
-            reason: format!("cannot read `{entry}`"),
-        })
+        parse::parse(ptx, entry).map(Kernel)
     }
 
     /// Runs every thread to its end, on the calling thread.
     ///
     /// A failed check or a panic is not an error here: as on a GPU, the kernel reports it through
-    /// the structures of [`ruda_ptx::abi`]. From then on the sanitizers are silent.
-    pub fn run(&self, _memory: &Memory, _launch: &Launch) -> Result<(), Error> {
-        Err(Error::Launch("nothing was parsed".into()))
+    /// the structures of [`ruda_ptx::abi`]. From then on the sanitizers are silent, so a race, an
+    /// uninitialised read or a divergence returned from here came first.
+    pub fn run(&self, memory: &Memory, launch: &Launch) -> Result<(), Error> {
+        launch.check(&self.0).map_err(Error::Launch)?;
+        run::run(&self.0, memory, launch).map_err(Error::Fault)
     }
 }

@@ -175,7 +175,7 @@ impl Region {
 
     fn read(&self, mut offset: usize, mut into: &mut [u8]) {
         while !into.is_empty() {
-            let bytes = if offset % 4 == 0 && into.len() >= 4 { 4 } else { 1 };
+            let bytes = if offset.is_multiple_of(4) && into.len() >= 4 { 4 } else { 1 };
             let (piece, rest) = into.split_at_mut(bytes);
             piece.copy_from_slice(&self.load(offset, bytes).to_le_bytes()[..bytes]);
             (offset, into) = (offset + bytes, rest);
@@ -185,7 +185,7 @@ impl Region {
     fn write(&self, mut offset: usize, mut from: &[u8]) {
         loop {
             let (bytes, value, rest) = match *from {
-                [a, b, c, d, ref rest @ ..] if offset % 4 == 0 => {
+                [a, b, c, d, ref rest @ ..] if offset.is_multiple_of(4) => {
                     (4, u32::from_le_bytes([a, b, c, d]), rest)
                 }
                 [byte, ref rest @ ..] => (1, byte.into(), rest),

@@ -1,0 +1,268 @@
+//! One instruction, as written, to the operations that run it.
+
+mod compare;
+mod convert;
+mod float;
+mod formats;
+mod integer;
+mod lanewise;
+mod memory;
+mod moves;
+mod types;
+mod warp;
+
+pub use convert::TF32_DROPPED;
+pub use formats::{Format, single_bits};
+pub use types::{Half, Type};
+
+use crate::parse::{Named, Names, Operand, Result};
+use crate::program::{Address, Condition, Op, Preset, Reg};
+
+pub struct Decoder<'a, 'names> {
+    opcode: &'a str,
+    name: &'a str,
+    /// Those not understood yet. Any that is left refuses the instruction.
+    qualifiers: Vec<&'a str>,
+    operands: std::vec::IntoIter<Operand<'a>>,
+    names: &'names mut Names<'a>,
+    /// Where the instruction will stand.
+    index: usize,
+    param_bytes: usize,
+}
+
+pub fn needs_hopper(feature: &str, name: &str) -> String {
+    format!("`{name}` is not simulated: it belongs to Hopper's {feature}; run this kernel on a GPU")
+}
+
+/// Refuses what only a GPU can run.
+pub fn refuse_by_name(opcode: &str) -> Result<()> {
+    let feature = match opcode.split_once('.').map_or(opcode, |(name, _)| name) {
+        "call" => return Err("calls are not simulated".into()),
+        "wgmma" => "warpgroup products (wgmma)",
+        "setmaxnreg" => "register reallocation (setmaxnreg)",
+        "mapa" | "getctarank" => "clusters",
+        "mbarrier" | "fence" | "cp" if opcode.contains("mbarrier") && !opcode.contains(".bulk") => {
+            "mbarriers"
+        }
+        "tensormap" | "prefetch" | "fence" if opcode.contains("tensormap") => "tensor maps",
+        "cp" if opcode.contains(".bulk") => "bulk copies (cp.async.bulk)",
+        "fence" if opcode.contains(".proxy") => "asynchronous proxy",
+        _ if opcode.len() > "ld.cluster".len() && opcode.contains("cluster") => "clusters",
+        _ => return Ok(()),
+    };
+    Err(needs_hopper(feature, opcode))
+}
+
+impl<'a, 'names> Decoder<'a, 'names> {
+    pub fn new(
+        opcode: &'a str,
+        operands: Vec<Operand<'a>>,
+        names: &'names mut Names<'a>,
+        index: usize,
+        param_bytes: usize,
+    ) -> Self {
+        let mut parts = opcode.split('.');
+        let name = parts.next().unwrap_or(opcode);
+        Decoder {
+            opcode,
+            name,
+            qualifiers: parts.collect(),
+            operands: operands.into_iter(),
+            names,
+            index,
+            param_bytes,
+        }
+    }
+
+    pub fn decode(mut self) -> Result<Vec<Op>> {
+        let ops = match self.name {
+            "cp" => self.copy_async()?,
+            // Hints: they change no value.
+            "nanosleep" | "prefetch" | "prefetchu" | "pmevent" => return Ok(Vec::new()),
+            _ => vec![self.op()?],
+        };
+        if let Some(qualifier) = self.qualifiers.first() {
+            return Err(format!("`.{qualifier}` in `{}` is not simulated", self.opcode));
+        }
+        if self.operands.next().is_some() {
+            return Err(format!("`{}` is not simulated with so many operands", self.opcode));
+        }
+        Ok(ops)
+    }
+
+    fn op(&mut self) -> Result<Op> {
+        match self.name {
+            "bra" => self.branch(),
+            "ret" | "exit" => {
+                self.has("uni");
+                Ok(Op::Exit)
+            }
+            "trap" | "brkpt" => Ok(Op::Trap),
+            "mov" => self.mov(),
+            "selp" => self.select(),
+            "cvta" => self.convert_address(),
+            "isspacep" => self.test_space(),
+            "cvt" => self.convert(),
+            "setp" => self.compare(),
+            "testp" => self.classify(),
+            "ld" => self.load(),
+            "st" => self.store(),
+            "atom" | "red" => self.atomic(),
+            "fence" | "membar" => self.fence(),
+            "bar" | "barrier" => self.barrier(),
+            "shfl" => self.shuffle(),
+            "vote" => self.vote(),
+            "activemask" => self.active_lanes(),
+            "ldmatrix" => self.load_matrix(),
+            "mma" => self.multiply_matrices(),
+            _ => match self.ty()? {
+                Type::Int(int) => self.integer(int),
+                Type::Pred => self.logic(Type::Pred),
+                ty => self.float(ty),
+            },
+        }
+    }
+
+    fn branch(&mut self) -> Result<Op> {
+        self.has("uni");
+        let Operand::Name(label, 0) = self.operand()? else {
+            return Err("expected a label".into());
+        };
+        self.names.add_branch(self.index, label);
+        Ok(Op::Branch { target: 0, waits: false })
+    }
+
+    fn unsupported<T>(&self) -> Result<T> {
+        Err(format!("the instruction `{}` is not simulated", self.opcode))
+    }
+
+    /// Takes the first qualifier that `parse` knows.
+    fn qualifier<T>(&mut self, parse: impl Fn(&'a str) -> Option<T>) -> Option<T> {
+        let (position, parsed) = self
+            .qualifiers
+            .iter()
+            .enumerate()
+            .find_map(|(position, name)| Some((position, parse(name)?)))?;
+        self.qualifiers.remove(position);
+        Some(parsed)
+    }
+
+    fn one_of(&mut self, choices: &[&str]) -> Option<&'a str> {
+        self.qualifier(|name| choices.contains(&name).then_some(name))
+    }
+
+    fn has(&mut self, qualifier: &str) -> bool {
+        self.one_of(&[qualifier]).is_some()
+    }
+
+    fn require(&mut self, qualifiers: &[&str]) -> Result<()> {
+        if qualifiers.iter().all(|qualifier| self.has(qualifier)) {
+            Ok(())
+        } else {
+            self.unsupported()
+        }
+    }
+
+    fn ty(&mut self) -> Result<Type> {
+        self.qualifier(Type::parse).map_or_else(|| self.unsupported(), Ok)
+    }
+
+    fn operand(&mut self) -> Result<Operand<'a>> {
+        self.operands.next().ok_or_else(|| format!("`{}` lacks an operand", self.opcode))
+    }
+
+    fn constant(&mut self, value: u64) -> Reg {
+        self.names.preset(Preset::Constant(value))
+    }
+
+    fn target(&mut self) -> Result<Reg> {
+        let operand = self.operand()?;
+        self.target_from(operand)
+    }
+
+    fn target_from(&mut self, operand: Operand<'a>) -> Result<Reg> {
+        match operand {
+            Operand::Name("_", 0) => Ok(self.names.new_row()),
+            Operand::Name(name, 0) => match self.names.look_up(name)? {
+                Named::Register { reg, .. } => Ok(reg),
+                _ => Err(format!("`{name}` cannot be written")),
+            },
+            _ => Err("expected a register".into()),
+        }
+    }
+
+    /// `a` or `a|b`.
+    fn target_pair(&mut self) -> Result<(Reg, Option<Reg>)> {
+        match self.operand()? {
+            Operand::Pair(a, b) => Ok((
+                self.target_from(Operand::Name(a, 0))?,
+                Some(self.target_from(Operand::Name(b, 0))?),
+            )),
+            operand => Ok((self.target_from(operand)?, None)),
+        }
+    }
+
+    fn source(&mut self, ty: Type) -> Result<Reg> {
+        let operand = self.operand()?;
+        self.source_from(operand, ty)
+    }
+
+    fn source_from(&mut self, operand: Operand<'a>, ty: Type) -> Result<Reg> {
+        match operand {
+            Operand::Number(number) => Ok(self.constant(ty.constant(number))),
+            Operand::Name(name, offset) => match (self.names.look_up(name)?, offset) {
+                (Named::Register { reg, .. }, 0) => Ok(reg),
+                (Named::Preset(preset), 0) => Ok(self.names.preset(preset)),
+                (Named::Variable { address, .. }, _) => {
+                    Ok(self.constant(address.wrapping_add(offset)))
+                }
+                _ => Err(format!("an offset from `{name}` is not simulated here")),
+            },
+            _ => Err("expected a register or a number".into()),
+        }
+    }
+
+    fn condition(&mut self) -> Result<Condition> {
+        let (operand, negated) = match self.operand()? {
+            Operand::Not(name) => (Operand::Name(name, 0), true),
+            operand => (operand, false),
+        };
+        Ok(Condition { reg: self.source_from(operand, Type::Pred)?, negated })
+    }
+
+    /// `count` operands in braces, which a single one may go without.
+    fn vector(&mut self, count: usize) -> Result<Vec<Operand<'a>>> {
+        let elements = match self.operand()? {
+            Operand::Vector(elements) => elements,
+            single => vec![single],
+        };
+        if elements.len() == count {
+            Ok(elements)
+        } else {
+            Err(format!("expected {count} registers"))
+        }
+    }
+
+    fn targets(&mut self, count: usize) -> Result<Vec<Reg>> {
+        self.vector(count)?.into_iter().map(|element| self.target_from(element)).collect()
+    }
+
+    fn sources(&mut self, count: usize, ty: Type) -> Result<Vec<Reg>> {
+        self.vector(count)?.into_iter().map(|element| self.source_from(element, ty)).collect()
+    }
+
+    /// Also gives the variable that the address names, if it does.
+    fn address(&mut self) -> Result<(Address, Option<Named>)> {
+        let Operand::Address(base, offset) = self.operand()? else {
+            return Err("expected an address".into());
+        };
+        let named = base.map(|name| self.names.look_up(name)).transpose()?;
+        let (base, bits) = match named {
+            Some(Named::Register { reg, bits }) => (reg, bits),
+            Some(Named::Preset(preset)) => (self.names.preset(preset), 64),
+            Some(Named::Variable { address, .. }) => (self.constant(address), 64),
+            None => (self.constant(0), 64),
+        };
+        Ok((Address { base, offset, mask: u64::MAX >> (64 - bits) }, named))
+    }
+}

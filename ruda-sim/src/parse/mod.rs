@@ -1,0 +1,194 @@
+//! A PTX module to a [`Program`].
+
+mod lex;
+mod names;
+mod operand;
+mod variable;
+
+pub use names::{Named, Names};
+pub use operand::{Number, Operand};
+
+use lex::{Lexer, Token};
+
+use crate::ParseError;
+use crate::decode::{self, Decoder};
+use crate::program::{AtomicKind, Condition, Inst, MAX_INSTRUCTIONS, Op, Program, Space, Strength};
+
+/// Each scope is searched for every name.
+const MAX_NESTING: usize = 64;
+
+/// The error is the reason; the parser adds the line.
+pub type Result<T> = std::result::Result<T, String>;
+
+struct Parser<'a> {
+    lexer: Lexer<'a>,
+    names: Names<'a>,
+    program: Program,
+    dynamic_align: usize,
+}
+
+pub fn parse(ptx: &str, entry: &str) -> std::result::Result<Program, ParseError> {
+    let mut parser = Parser {
+        lexer: Lexer::new(ptx),
+        names: Names::new(),
+        program: Program::default(),
+        dynamic_align: 16,
+    };
+    if let Err(reason) = parser.module(entry) {
+        let line = parser.lexer.line;
+        let text = ptx.lines().nth(line as usize - 1).unwrap_or_default();
+        return Err(ParseError { line, text: text.trim().chars().take(200).collect(), reason });
+    }
+    let Parser { names, mut program, dynamic_align, .. } = parser;
+    program.shared_bytes = program.static_shared_bytes.next_multiple_of(dynamic_align);
+    program.local_bytes = program.local_bytes.next_multiple_of(16);
+    program.rows = names.rows;
+    program.presets = names.presets;
+    program.poll_counters = names.poll_counters;
+    mark_waiting_loops(&mut program.insts);
+    Ok(program)
+}
+
+impl<'a> Parser<'a> {
+    fn module(&mut self, entry: &str) -> Result<()> {
+        loop {
+            match self.lexer.take() {
+                Token::Directive("version" | "target" | "address_size" | "file") => {
+                    self.lexer.skip_line()
+                }
+                Token::Directive("visible" | "extern" | "weak") | Token::Punct(b';') => {}
+                Token::Directive("entry") if self.lexer.word()? == entry => return self.entry(),
+                Token::Directive("entry" | "func" | "section" | "pragma") => {
+                    self.lexer.skip_item()?
+                }
+                Token::Directive("global") => self.variable(Space::Global)?,
+                Token::Directive("const") => self.variable(Space::Const)?,
+                Token::Directive("shared") => self.variable(Space::Shared)?,
+                Token::End => return Err(format!("the module has no entry `{entry}`")),
+                _ => return Err("expected a directive of a module".into()),
+            }
+        }
+    }
+
+    fn entry(&mut self) -> Result<()> {
+        if self.lexer.eat(b'(') {
+            while !self.lexer.eat(b')') {
+                if self.lexer.take() != Token::Directive("param") {
+                    return Err("expected a parameter".into());
+                }
+                self.variable(Space::Param)?;
+                self.lexer.eat(b',');
+            }
+        }
+        while !self.lexer.eat(b'{') {
+            match self.lexer.take() {
+                Token::Directive("reqntid") => self.program.required_block = Some(self.extents()?),
+                Token::Directive("maxntid" | "minnctapersm" | "maxnreg") => drop(self.extents()?),
+                Token::Directive("pragma") => self.lexer.skip_item()?,
+                Token::Directive(name) if name.contains("cluster") => {
+                    return Err(decode::needs_hopper("clusters", &format!(".{name}")));
+                }
+                _ => return Err("expected the body of the entry".into()),
+            }
+        }
+        self.names.open_scope();
+        while self.names.depth() > 0 {
+            self.statement()?;
+        }
+        self.program.insts.push(Inst {
+            op: Op::Exit,
+            guard: None,
+            line: self.lexer.line,
+            mark: None,
+        });
+        if let Some((branch, label)) = self.names.dangling_branch() {
+            self.lexer.line = self.program.insts[branch].line;
+            return Err(format!("there is no label `{label}`"));
+        }
+        Ok(())
+    }
+
+    fn extents(&mut self) -> Result<[u32; 3]> {
+        let mut extents = [1; 3];
+        for extent in &mut extents {
+            *extent = self.lexer.integer()?.try_into().map_err(|_| "the number is too large")?;
+            if !self.lexer.eat(b',') {
+                break;
+            }
+        }
+        Ok(extents)
+    }
+
+    fn statement(&mut self) -> Result<()> {
+        match self.lexer.take() {
+            Token::Punct(b'{') if self.names.depth() == MAX_NESTING => {
+                return Err(format!("braces nest more than {MAX_NESTING} deep"));
+            }
+            Token::Punct(b'{') => self.names.open_scope(),
+            Token::Punct(b'}') => self.names.close_scope(|branch, target| {
+                self.program.insts[branch].op = Op::Branch { target, waits: false };
+            }),
+            Token::Punct(b';') => {}
+            Token::Punct(b'@') => {
+                let negated = self.lexer.eat(b'!');
+                let Named::Register { reg, .. } = self.names.look_up(self.lexer.word()?)? else {
+                    return Err("expected a predicate".into());
+                };
+                let opcode = self.lexer.word()?;
+                self.instruction(opcode, Some(Condition { reg, negated }))?;
+            }
+            Token::Directive("loc") => self.lexer.skip_line(),
+            Token::Directive("pragma") => self.lexer.skip_item()?,
+            Token::Directive("reg") => self.registers()?,
+            Token::Directive("shared") => self.variable(Space::Shared)?,
+            Token::Directive("local") => self.variable(Space::Local)?,
+            Token::Directive("param") => return Err("calls are not simulated".into()),
+            Token::Word(label) if self.lexer.eat(b':') => {
+                self.names.add_label(label, self.program.insts.len())?
+            }
+            Token::Word(opcode) => self.instruction(opcode, None)?,
+            Token::End => return Err("the text ends too early".into()),
+            _ => return Err("expected an instruction".into()),
+        }
+        Ok(())
+    }
+
+    fn instruction(&mut self, opcode: &'a str, guard: Option<Condition>) -> Result<()> {
+        let (line, index) = (self.lexer.line, self.program.insts.len());
+        if index + 3 > MAX_INSTRUCTIONS {
+            return Err(format!("it has more than {MAX_INSTRUCTIONS} instructions"));
+        }
+        // Before the operands, whose syntax may be beyond us too.
+        decode::refuse_by_name(opcode)?;
+        let mut operands = Vec::new();
+        while self.lexer.peek() != Token::Punct(b';') {
+            if !operands.is_empty() && !self.lexer.eat(b',') {
+                return Err("expected `,` or `;`".into());
+            }
+            operands.push(self.lexer.operand()?);
+        }
+        let mark = self.lexer.end_instruction()?;
+        let decoder =
+            Decoder::new(opcode, operands, &mut self.names, index, self.program.param_bytes);
+        let ops = decoder.decode()?;
+        self.program.insts.extend(ops.into_iter().map(|op| Inst { op, guard, line, mark }));
+        Ok(())
+    }
+}
+
+/// Finds the loops in which a thread may be waiting for another, and so should let others run.
+fn mark_waiting_loops(insts: &mut [Inst]) {
+    let mut last_watch = None;
+    for (index, inst) in insts.iter_mut().enumerate() {
+        match &mut inst.op {
+            Op::Load { access, .. } if matches!(access.strength, Strength::Atomic { .. }) => {
+                last_watch = Some(index)
+            }
+            Op::Atomic(atomic) if atomic.kind != AtomicKind::Combine => last_watch = Some(index),
+            Op::Branch { target, waits } => {
+                *waits = *target <= index && last_watch >= Some(*target)
+            }
+            _ => {}
+        }
+    }
+}

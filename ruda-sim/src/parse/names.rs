@@ -1,0 +1,165 @@
+//! What each name stands for, and the rows given out so far.
+
+use std::collections::HashMap;
+
+use ruda_ptx::marks::POLL_COUNTER;
+
+use super::Result;
+use crate::program::{Preset, Reg, Space};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Named {
+    Register { reg: Reg, bits: u32 },
+    Preset(Preset),
+    Variable { space: Space, address: u64 },
+}
+
+#[derive(Default)]
+struct Scope<'a> {
+    names: HashMap<&'a str, Named>,
+    /// `%r<8>`, as the count and each register's bits. One gets a row when it is first used.
+    banks: HashMap<&'a str, (u64, u32)>,
+    labels: HashMap<&'a str, usize>,
+    /// Branches from this scope and those within it, to labels not looked up yet.
+    branches: Vec<(usize, &'a str)>,
+}
+
+pub struct Names<'a> {
+    /// Never empty: the first is the module's.
+    scopes: Vec<Scope<'a>>,
+    preset_rows: HashMap<Preset, Reg>,
+    pub presets: Vec<(Reg, Preset)>,
+    pub poll_counters: Vec<Reg>,
+    pub rows: usize,
+}
+
+impl<'a> Names<'a> {
+    pub fn new() -> Names<'a> {
+        Names {
+            scopes: vec![Scope::default()],
+            preset_rows: HashMap::new(),
+            presets: Vec::new(),
+            poll_counters: Vec::new(),
+            rows: 0,
+        }
+    }
+
+    /// How many scopes are open within the module.
+    pub fn depth(&self) -> usize {
+        self.scopes.len() - 1
+    }
+
+    pub fn open_scope(&mut self) {
+        self.scopes.push(Scope::default());
+    }
+
+    /// Calls `link` with each branch to one of the scope's labels, and that label's instruction.
+    pub fn close_scope(&mut self, mut link: impl FnMut(usize, usize)) {
+        let Scope { labels, branches, .. } = self.scopes.remove(self.depth());
+        for (branch, label) in branches {
+            match labels.get(label) {
+                Some(&target) => link(branch, target),
+                None => self.add_branch(branch, label),
+            }
+        }
+    }
+
+    /// A branch that no closed scope had a label for.
+    pub fn dangling_branch(&self) -> Option<(usize, &'a str)> {
+        self.scopes[0].branches.first().copied()
+    }
+
+    fn innermost(&mut self) -> &mut Scope<'a> {
+        let depth = self.depth();
+        &mut self.scopes[depth]
+    }
+
+    pub fn add_branch(&mut self, branch: usize, label: &'a str) {
+        self.innermost().branches.push((branch, label));
+    }
+
+    pub fn add_label(&mut self, label: &'a str, inst: usize) -> Result<()> {
+        match self.innermost().labels.insert(label, inst) {
+            Some(_) => Err(format!("the label `{label}` is defined twice")),
+            None => Ok(()),
+        }
+    }
+
+    pub fn add_bank(&mut self, prefix: &'a str, count: u64, bits: u32) {
+        self.innermost().banks.insert(prefix, (count, bits));
+    }
+
+    pub fn add_register(&mut self, name: &'a str, bits: u32) {
+        self.register_in(self.depth(), name, bits);
+    }
+
+    pub fn add(&mut self, name: &'a str, named: Named) {
+        self.innermost().names.insert(name, named);
+    }
+
+    fn register_in(&mut self, scope: usize, name: &'a str, bits: u32) -> Named {
+        let reg = self.new_row();
+        if name == POLL_COUNTER {
+            self.poll_counters.push(reg);
+        }
+        self.scopes[scope].names.insert(name, Named::Register { reg, bits });
+        Named::Register { reg, bits }
+    }
+
+    pub fn new_row(&mut self) -> Reg {
+        self.rows += 1;
+        self.rows - 1
+    }
+
+    pub fn preset(&mut self, preset: Preset) -> Reg {
+        if let Some(&reg) = self.preset_rows.get(&preset) {
+            return reg;
+        }
+        let reg = self.new_row();
+        self.preset_rows.insert(preset, reg);
+        self.presets.push((reg, preset));
+        reg
+    }
+
+    pub fn look_up(&mut self, name: &'a str) -> Result<Named> {
+        for depth in (0..self.scopes.len()).rev() {
+            let scope = &self.scopes[depth];
+            if let Some(&named) = scope.names.get(name) {
+                return Ok(named);
+            }
+            let prefix = name.trim_end_matches(|c: char| c.is_ascii_digit());
+            if let Some(&(count, bits)) = scope.banks.get(prefix)
+                && name[prefix.len()..].parse().is_ok_and(|number: u64| number < count)
+            {
+                return Ok(self.register_in(depth, name, bits));
+            }
+        }
+        special(name).map(Named::Preset)
+    }
+}
+
+fn special(name: &str) -> Result<Preset> {
+    let (stem, axis) = name.split_once('.').unwrap_or((name, ""));
+    let axis = ["x", "y", "z"].iter().position(|&known| known == axis);
+    Ok(match (stem, axis) {
+        ("%tid", Some(axis)) => Preset::ThreadIdx(axis),
+        ("%ntid", Some(axis)) => Preset::BlockDim(axis),
+        ("%ctaid", Some(axis)) => Preset::BlockIdx(axis),
+        ("%nctaid", Some(axis)) => Preset::GridDim(axis),
+        ("%laneid", None) => Preset::Lane,
+        ("%warpid", None) => Preset::Warp,
+        ("%lanemask_lt", None) => Preset::LaneMask([true, false, false]),
+        ("%lanemask_le", None) => Preset::LaneMask([true, true, false]),
+        ("%lanemask_eq", None) => Preset::LaneMask([false, true, false]),
+        ("%lanemask_ge", None) => Preset::LaneMask([false, true, true]),
+        ("%lanemask_gt", None) => Preset::LaneMask([false, false, true]),
+        ("%dynamic_smem_size", None) => Preset::DynamicSharedBytes,
+        ("WARP_SZ", None) => Preset::Constant(32),
+        _ if name.contains("cluster") => return Err(crate::decode::needs_hopper("clusters", name)),
+        _ => {
+            return Err(format!(
+                "`{name}` is neither declared nor a special register that is simulated"
+            ));
+        }
+    })
+}

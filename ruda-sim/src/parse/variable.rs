@@ -1,0 +1,121 @@
+//! Declarations of registers, parameters and memory.
+
+use super::lex::Token;
+use super::names::Named;
+use super::{Parser, Result};
+use crate::decode::Type;
+use crate::program::{Preset, Space};
+
+/// CUDA's limit for one thread.
+const MAX_LOCAL_BYTES: usize = 512 << 10;
+const MAX_PARAM_BYTES: usize = 32 << 10;
+const MAX_DATA_BYTES: usize = 256 << 20;
+/// The most that CUDA aligns shared memory to, and so enough for any dynamic array.
+const MAX_ALIGN: u64 = 1024;
+
+impl Parser<'_> {
+    pub(super) fn registers(&mut self) -> Result<()> {
+        let bits = self.element()?.0.bits();
+        loop {
+            let name = self.lexer.word()?;
+            if self.lexer.eat(b'<') {
+                let count = self.lexer.integer()?;
+                self.lexer.expect(b'>')?;
+                self.names.add_bank(name, count, bits);
+            } else {
+                self.names.add_register(name, bits);
+            }
+            if !self.lexer.eat(b',') {
+                return self.lexer.expect(b';');
+            }
+        }
+    }
+
+    /// Reads what follows the directive that named `space`, up to the `;`, `,` or `)`.
+    pub(super) fn variable(&mut self, space: Space) -> Result<()> {
+        let (ty, align) = self.element()?;
+        let name = self.lexer.word()?;
+        let mut bytes = ty.bytes() as u64;
+        while self.lexer.eat(b'[') {
+            if space == Space::Shared && self.lexer.eat(b']') {
+                self.dynamic_align = self.dynamic_align.max(align);
+                self.names.add(name, Named::Preset(Preset::DynamicShared));
+                return Ok(());
+            }
+            bytes = bytes.saturating_mul(self.lexer.integer()?);
+            self.lexer.expect(b']')?;
+        }
+
+        let program = &mut self.program;
+        let mut data_bytes = program.data.len();
+        let (used, limit, what) = match space {
+            Space::Shared => (
+                &mut program.static_shared_bytes,
+                crate::MAX_SHARED_BYTES as usize,
+                "shared memory",
+            ),
+            Space::Local => (&mut program.local_bytes, MAX_LOCAL_BYTES, "local memory"),
+            Space::Param => (&mut program.param_bytes, MAX_PARAM_BYTES, "parameters"),
+            _ => (&mut data_bytes, MAX_DATA_BYTES, "constant data"),
+        };
+        let start = used.next_multiple_of(align);
+        let end = bytes.saturating_add(start as u64);
+        if end > limit as u64 {
+            return Err(format!("it needs {end} bytes of {what}, and the limit is {limit}"));
+        }
+        *used = end as usize;
+        program.data.resize(data_bytes, 0);
+        if space == Space::Shared {
+            program.shared_starts.push(start);
+        }
+
+        // Global addresses are generic ones, so a global table is known by its window.
+        let window = if space == Space::Global { Space::Const.window() } else { 0 };
+        self.names.add(name, Named::Variable { space, address: window + start as u64 });
+        if matches!(space, Space::Global | Space::Const) && self.lexer.eat(b'=') {
+            self.initializer(ty, start)?;
+        }
+        Ok(())
+    }
+
+    /// The type and the alignment that stand before a name.
+    fn element(&mut self) -> Result<(Type, usize)> {
+        let (mut ty, mut align, mut describes_pointee) = (None, 1, false);
+        while let Token::Directive(directive) = self.lexer.peek() {
+            self.lexer.take();
+            match directive {
+                "ptr" => describes_pointee = true,
+                "global" if describes_pointee => {}
+                "align" => match self.lexer.integer()? {
+                    _ if describes_pointee => {}
+                    bytes if bytes.is_power_of_two() => align = bytes.min(MAX_ALIGN) as usize,
+                    bytes => return Err(format!("the alignment {bytes} is not a power of two")),
+                },
+                _ => {
+                    let unknown = || format!("`.{directive}` in a declaration is not simulated");
+                    ty = Some(Type::parse(directive).ok_or_else(unknown)?);
+                }
+            }
+        }
+        let ty = ty.ok_or("expected a type")?;
+        Ok((ty, align.max(ty.bytes())))
+    }
+
+    fn initializer(&mut self, ty: Type, mut offset: usize) -> Result<()> {
+        let listed = self.lexer.eat(b'{');
+        loop {
+            let value = ty.constant(self.lexer.number()?).to_le_bytes();
+            let element = self.program.data.get_mut(offset..offset + ty.bytes());
+            element
+                .ok_or("there are more values than elements")?
+                .copy_from_slice(&value[..ty.bytes()]);
+            offset += ty.bytes();
+            if !listed {
+                return Ok(());
+            }
+            if !self.lexer.eat(b',') {
+                return self.lexer.expect(b'}');
+            }
+        }
+    }
+}

@@ -1,0 +1,331 @@
+//! A kernel in the form that runs.
+
+use std::fmt;
+
+pub const LANES: usize = 32;
+
+/// One register of every lane of a warp.
+///
+/// Bits above a value's width are arbitrary: each instruction reads only those of its own type.
+pub type Row = [u64; LANES];
+
+/// Indexes a warp's rows. Constants and special registers have rows too, so that every operand
+/// is read alike.
+pub type Reg = usize;
+
+/// A set of a warp's lanes, a bit each.
+pub type Lanes = u32;
+
+/// The members of `lanes`, lowest first.
+pub struct EachLane(pub Lanes);
+
+impl Iterator for EachLane {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        if self.0 == 0 {
+            return None;
+        }
+        let lane = self.0.trailing_zeros();
+        self.0 &= self.0 - 1;
+        Some(lane as usize % LANES)
+    }
+}
+
+/// The sanitizer packs an instruction's index beside a thread's.
+pub const MAX_INSTRUCTIONS: usize = 1 << 22;
+
+#[derive(Default)]
+pub struct Program {
+    /// Ends in an unguarded [`Op::Exit`].
+    pub insts: Vec<Inst>,
+    pub rows: usize,
+    pub presets: Vec<(Reg, Preset)>,
+    /// Rows that only count the turns until a loop next looks for a fault.
+    pub poll_counters: Vec<Reg>,
+    pub param_bytes: usize,
+    /// Up to where dynamic shared memory starts.
+    pub shared_bytes: usize,
+    pub static_shared_bytes: usize,
+    /// Where each static array starts, in order.
+    pub shared_starts: Vec<usize>,
+    pub local_bytes: usize,
+    /// The module's constant tables.
+    pub data: Vec<u8>,
+    pub required_block: Option<[u32; 3]>,
+}
+
+impl fmt::Debug for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} instructions", self.insts.len())
+    }
+}
+
+/// What a row holds from the start. Nothing writes it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Preset {
+    Constant(u64),
+    Param {
+        offset: usize,
+        bytes: usize,
+        signed: bool,
+    },
+    ThreadIdx(usize),
+    BlockIdx(usize),
+    BlockDim(usize),
+    GridDim(usize),
+    Lane,
+    Warp,
+    /// The lanes below, at and above this one, where each is asked for.
+    LaneMask([bool; 3]),
+    /// The address of dynamic shared memory.
+    DynamicShared,
+    DynamicSharedBytes,
+}
+
+pub struct Inst {
+    pub op: Op,
+    pub guard: Option<Condition>,
+    pub line: u32,
+    pub mark: Option<Mark>,
+}
+
+impl Inst {
+    pub fn place(&self) -> Option<u32> {
+        self.mark.map(|mark| mark.place)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Condition {
+    pub reg: Reg,
+    pub negated: bool,
+}
+
+impl Condition {
+    /// The lanes where it holds.
+    #[inline]
+    pub fn lanes(self, rows: &[Row]) -> Lanes {
+        let (row, mut lanes, mut lane) = (&rows[self.reg], 0, 0);
+        while lane < LANES {
+            lanes |= (row[lane] as u32 & 1) << lane;
+            lane += 1;
+        }
+        if self.negated { !lanes } else { lanes }
+    }
+}
+
+/// See [`ruda_ptx::marks`].
+#[derive(Clone, Copy, Debug)]
+pub struct Mark {
+    pub place: u32,
+    pub whole: bool,
+}
+
+/// An instruction that touches only the registers of each lane.
+pub type Compute = Box<dyn Fn(&mut [Row], Lanes) + Send + Sync>;
+
+/// An atomic's new value from the old one, its two operands and whether memory is global.
+pub type Update = Box<dyn Fn(u64, u64, u64, bool) -> u64 + Send + Sync>;
+
+pub enum Op {
+    Compute(Compute),
+    /// `waits` marks the end of a loop that reads what other threads write atomically.
+    Branch {
+        target: usize,
+        waits: bool,
+    },
+    Exit,
+    Trap,
+    Load {
+        access: Access,
+        signed: bool,
+        into: Vec<Reg>,
+    },
+    Store {
+        access: Access,
+        from: Vec<Reg>,
+    },
+    Atomic(Atomic),
+    Fence {
+        acquire: bool,
+        release: bool,
+    },
+    Barrier,
+    /// Waits for the lanes of `members` that have not ended.
+    Collective {
+        members: Reg,
+        op: Collective,
+    },
+    ActiveLanes {
+        into: Reg,
+    },
+    /// Reads as many bytes as `source_bytes` says, and fills the rest with zeros.
+    CopyAsync {
+        to: Access,
+        from: Access,
+        source_bytes: Reg,
+    },
+    CommitCopies,
+    /// Waits until at most this many groups are pending.
+    WaitForCopies(usize),
+}
+
+pub struct Atomic {
+    pub access: Access,
+    pub into: Reg,
+    pub operands: [Reg; 2],
+    pub kind: AtomicKind,
+    pub update: Update,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AtomicKind {
+    Combine,
+    Swap,
+    /// Writes only if the old value is the first operand.
+    CompareExchange,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Access {
+    pub space: Space,
+    pub address: Address,
+    /// Of one element.
+    pub bytes: usize,
+    pub strength: Strength,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Address {
+    pub base: Reg,
+    pub offset: u64,
+    /// The bits that count: the low half, if `base` has only 32.
+    pub mask: u64,
+}
+
+impl Address {
+    #[inline(always)]
+    pub fn of(&self, rows: &[Row], lane: usize) -> u64 {
+        rows[self.base][lane].wrapping_add(self.offset) & self.mask
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Strength {
+    /// Nothing writes this memory while the kernel runs.
+    ReadOnly,
+    Plain,
+    /// Like a relaxed atomic, but no sign of a wait: most loops hold one, to look for faults.
+    Volatile,
+    Atomic {
+        acquire: bool,
+        release: bool,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Space {
+    Generic,
+    Global,
+    Shared,
+    Local,
+    Const,
+    Param,
+}
+
+impl Space {
+    /// The generic addresses that each small space has. Global memory lies above them all.
+    pub const WINDOW_BYTES: u64 = 1 << 40;
+    const WINDOWS: [Space; 4] = [Space::Shared, Space::Local, Space::Const, Space::Param];
+
+    /// The generic address of this space's address 0.
+    pub fn window(self) -> u64 {
+        let index = Space::WINDOWS.iter().position(|&space| space == self);
+        index.map_or(0, |index| (index as u64 + 1) * Space::WINDOW_BYTES)
+    }
+
+    /// The space of a generic address, and the address in it.
+    #[inline(always)]
+    pub fn of(generic: u64) -> (Space, u64) {
+        match generic / Space::WINDOW_BYTES {
+            window @ 1..=4 => (Space::WINDOWS[window as usize - 1], generic % Space::WINDOW_BYTES),
+            _ => (Space::Global, generic),
+        }
+    }
+}
+
+pub enum Collective {
+    Sync,
+    Shuffle(Shuffle),
+    Vote {
+        vote: Vote,
+        into: Reg,
+        condition: Condition,
+    },
+    /// One 8 x 8 matrix of 16-bit elements into each register.
+    LoadMatrix {
+        access: Access,
+        transposed: bool,
+        into: Vec<Reg>,
+    },
+    MultiplyMatrices(Product),
+}
+
+pub struct Shuffle {
+    pub mode: ShuffleMode,
+    pub into: Reg,
+    pub in_range: Reg,
+    pub value: Reg,
+    pub lane: Reg,
+    /// The last lane, and in the second byte the mask of the segment.
+    pub clamp: Reg,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ShuffleMode {
+    Index,
+    Up,
+    Down,
+    Xor,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Vote {
+    Ballot,
+    Any,
+    All,
+    Uniform,
+}
+
+/// `into = a * b + c`, of 16 rows and 8 columns, accumulated in `f32`.
+pub struct Product {
+    pub element: Element,
+    pub into: Vec<Reg>,
+    pub a: Vec<Reg>,
+    pub b: Vec<Reg>,
+    pub c: Vec<Reg>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Element {
+    F16,
+    Bf16,
+    Tf32,
+}
+
+#[inline(always)]
+pub fn sign_extend(value: u64, bits: u32) -> i64 {
+    (value << (64 - bits)) as i64 >> (64 - bits)
+}
+
+#[inline(always)]
+pub fn zero_extend(value: u64, bits: u32) -> u64 {
+    value & (u64::MAX >> (64 - bits))
+}
+
+#[inline(always)]
+pub fn extend(value: u64, bits: u32, signed: bool) -> u64 {
+    if signed { sign_extend(value, bits) as u64 } else { zero_extend(value, bits) }
+}

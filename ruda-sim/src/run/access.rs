@@ -1,0 +1,279 @@
+//! Loads, stores and atomics. Every address is checked here.
+
+use super::{Result, Turn};
+use crate::program::{
+    Access, Atomic, AtomicKind, EachLane, Lanes, Reg, Space, Strength, extend, zero_extend,
+};
+use crate::sanitize::Effect;
+
+/// Bytes that exist, and that the access in hand may touch.
+#[derive(Clone, Copy, Debug)]
+pub enum Location {
+    /// In the first of [`super::Machine::regions`], until the next access is located.
+    Global(usize),
+    Shared(usize),
+    /// In the warp's memory, not the lane's.
+    Local(usize),
+    Data(usize),
+    Param(usize),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Refusal {
+    Outside,
+    Misaligned,
+    ReadOnly,
+}
+
+impl Turn<'_, '_> {
+    pub fn load(
+        &mut self,
+        inst: usize,
+        lanes: Lanes,
+        access: &Access,
+        signed: bool,
+        into: &[Reg],
+    ) -> Result<()> {
+        let (bytes, whole) = (access.bytes, access.bytes * into.len());
+        let watched = self.machine.history.is_some();
+        if let (&[into], Space::Global, false) =
+            (into, access.space, watched && self.watches_global(inst, access.strength))
+            && self.lie_in_one_region(lanes, access)
+        {
+            let (region, rows) = (&*self.machine.regions[0], &mut self.warp.rows[..]);
+            for lane in EachLane(lanes) {
+                let offset = (access.address.of(rows, lane) - region.address) as usize;
+                rows[into][lane] = extend(region.load(offset, bytes), 8 * bytes as u32, signed);
+            }
+            return Ok(());
+        }
+        for lane in EachLane(lanes) {
+            let location = self.locate(inst, lane, access, whole, Effect::Read)?;
+            if watched {
+                self.watch(inst, lane, location, whole, Effect::Read, access.strength)?;
+            }
+            let mut index = 0;
+            while index < into.len() {
+                let value = self.read(location, index * bytes, bytes);
+                self.warp.rows[into[index]][lane] = extend(value, 8 * bytes as u32, signed);
+                index += 1;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn store(
+        &mut self,
+        inst: usize,
+        lanes: Lanes,
+        access: &Access,
+        from: &[Reg],
+    ) -> Result<()> {
+        let (bytes, whole) = (access.bytes, access.bytes * from.len());
+        let watched = self.machine.history.is_some();
+        for lane in EachLane(lanes) {
+            let location = self.locate(inst, lane, access, whole, Effect::Write)?;
+            if watched {
+                self.watch(inst, lane, location, whole, Effect::Write, access.strength)?;
+            }
+            let mut index = 0;
+            while index < from.len() {
+                self.write(location, index * bytes, bytes, self.warp.rows[from[index]][lane]);
+                index += 1;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn atomic(&mut self, inst: usize, lanes: Lanes, atomic: &Atomic) -> Result<()> {
+        let (access, bytes) = (&atomic.access, atomic.access.bytes);
+        for lane in EachLane(lanes) {
+            let location = self.locate(inst, lane, access, bytes, Effect::Update)?;
+            let (a, b) = (
+                self.warp.rows[atomic.operands[0]][lane],
+                self.warp.rows[atomic.operands[1]][lane],
+            );
+            let old = self.read(location, 0, bytes);
+            let fails = atomic.kind == AtomicKind::CompareExchange
+                && old != zero_extend(a, 8 * bytes as u32);
+            self.watch(
+                inst,
+                lane,
+                location,
+                bytes,
+                if fails { Effect::Read } else { Effect::Update },
+                access.strength,
+            )?;
+            if !fails {
+                let global = matches!(location, Location::Global(_));
+                self.write(location, 0, bytes, (atomic.update)(old, a, b, global));
+            }
+            self.warp.rows[atomic.into][lane] = old;
+        }
+        Ok(())
+    }
+
+    /// Copies at once, as the hardware may. The sanitizer sees to it that nothing counts on that.
+    pub fn copy_async(
+        &mut self,
+        inst: usize,
+        lanes: Lanes,
+        to: &Access,
+        from: &Access,
+        source_bytes: Reg,
+    ) -> Result<()> {
+        for lane in EachLane(lanes) {
+            let mut words = [0; 4];
+            let count = (self.warp.rows[source_bytes][lane] as u32 as usize).min(to.bytes);
+            if count > 0 {
+                let source = self.locate(inst, lane, from, count, Effect::Read)?;
+                // The sanitizer takes powers of two.
+                let watched_bytes = 1 << count.ilog2();
+                self.watch(inst, lane, source, watched_bytes, Effect::Read, Strength::Plain)?;
+                for offset in (0..count).step_by(4) {
+                    words[offset / 4] = (offset..count.min(offset + 4))
+                        .rfold(0, |word, byte| word << 8 | self.read(source, byte, 1));
+                }
+            }
+            let target = self.locate(inst, lane, to, to.bytes, Effect::Write)?;
+            self.watch(inst, lane, target, to.bytes, Effect::Write, Strength::Plain)?;
+            self.start_copy(inst, lane, target, to.bytes);
+            for (index, &word) in words[..to.bytes / 4].iter().enumerate() {
+                self.write(target, 4 * index, 4, word);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the accesses of all `lanes` are aligned and in one allocation, which is then first.
+    #[inline]
+    fn lie_in_one_region(&mut self, lanes: Lanes, access: &Access) -> bool {
+        let (bytes, first) = (access.bytes as u64, lanes.trailing_zeros() as usize);
+        if !self.find_region(access.address.of(&self.warp.rows, first), bytes) {
+            return false;
+        }
+        let (region, rows) = (&*self.machine.regions[0], &self.warp.rows[..]);
+        for lane in EachLane(lanes) {
+            let address = access.address.of(rows, lane);
+            if address & (bytes - 1) != 0 || !region.holds(address, bytes) {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// Puts the allocation that holds these bytes first, where the next lane will look for it.
+    #[inline(always)]
+    fn find_region(&mut self, address: u64, bytes: u64) -> bool {
+        matches!(self.machine.regions.first(), Some(region) if region.holds(address, bytes))
+            || self.promote_region(address, bytes).is_some()
+    }
+
+    fn promote_region(&mut self, address: u64, bytes: u64) -> Option<()> {
+        let regions = &mut self.machine.regions;
+        let index =
+            regions.iter().position(|region| region.holds(address, bytes)).or_else(|| {
+                regions.push(
+                    self.machine
+                        .memory
+                        .region_before(address)
+                        .filter(|region| region.holds(address, bytes))?,
+                );
+                Some(regions.len() - 1)
+            })?;
+        regions.swap(0, index);
+        Some(())
+    }
+
+    /// Finds `bytes` at a lane's address, which must be aligned to them and to one element.
+    #[inline(always)]
+    pub fn locate(
+        &mut self,
+        inst: usize,
+        lane: usize,
+        access: &Access,
+        bytes: usize,
+        effect: Effect,
+    ) -> Result<Location> {
+        let address = access.address.of(&self.warp.rows, lane);
+        let (space, offset) = match (access.space, Space::of(address)) {
+            (Space::Generic, found) | (Space::Global, found @ (Space::Const, _)) => found,
+            (space, _) => (space, address),
+        };
+        let program = self.machine.program;
+        let within = |len: usize| {
+            (offset < len as u64 && bytes <= len - offset as usize).then_some(offset as usize)
+        };
+        let location = match space {
+            Space::Global | Space::Generic => match self.find_region(offset, bytes as u64) {
+                true => Some(Location::Global((offset - self.machine.regions[0].address) as usize)),
+                false => None,
+            },
+            Space::Shared => within(self.block.shared.len()).map(Location::Shared),
+            Space::Local => within(program.local_bytes)
+                .map(|at| Location::Local(lane * program.local_bytes + at)),
+            Space::Const => within(program.data.len()).map(Location::Data),
+            Space::Param => within(program.param_bytes).map(Location::Param),
+        };
+        let alignment = if bytes > access.bytes { bytes } else { access.bytes } as u64;
+        let refusal = match location {
+            None => Refusal::Outside,
+            Some(_) if offset & (alignment - 1) != 0 => Refusal::Misaligned,
+            Some(Location::Data(_) | Location::Param(_)) if !matches!(effect, Effect::Read) => {
+                Refusal::ReadOnly
+            }
+            Some(location) => return Ok(location),
+        };
+        Err(self.bad_address(inst, lane, (space, offset), bytes, effect, refusal))
+    }
+
+    #[inline(always)]
+    pub fn read(&self, location: Location, skip: usize, bytes: usize) -> u64 {
+        let (memory, offset) = match location {
+            Location::Global(offset) => return self.machine.regions[0].load(offset + skip, bytes),
+            Location::Shared(offset) => (&self.block.shared[..], offset),
+            Location::Local(offset) => (&self.warp.local[..], offset),
+            Location::Data(offset) => (&self.machine.program.data[..], offset),
+            Location::Param(offset) => (self.machine.launch.params, offset),
+        };
+        load(&memory[offset + skip..], bytes)
+    }
+
+    #[inline(always)]
+    fn write(&mut self, location: Location, skip: usize, bytes: usize, value: u64) {
+        // Local memory is part of a warp's state, like its registers.
+        if !self.machine.round.memory_changed && !matches!(location, Location::Local(_)) {
+            self.machine.round.memory_changed =
+                self.read(location, skip, bytes) != zero_extend(value, 8 * bytes as u32);
+        }
+        match location {
+            Location::Global(offset) => self.machine.regions[0].store(offset + skip, bytes, value),
+            Location::Shared(offset) => {
+                store(&mut self.block.shared[offset + skip..], bytes, value)
+            }
+            Location::Local(offset) => store(&mut self.warp.local[offset + skip..], bytes, value),
+            Location::Data(_) | Location::Param(_) => {
+                unreachable!("`locate` refuses to write constants")
+            }
+        }
+    }
+}
+
+/// Reads the first 1, 2, 4 or 8 bytes.
+#[inline(always)]
+pub fn load(memory: &[u8], bytes: usize) -> u64 {
+    match (bytes, memory) {
+        (4, &[a, b, c, d, ..]) => u32::from_le_bytes([a, b, c, d]) as u64,
+        (8, &[a, b, c, d, e, f, g, h, ..]) => u64::from_le_bytes([a, b, c, d, e, f, g, h]),
+        (2, &[a, b, ..]) => u16::from_le_bytes([a, b]) as u64,
+        _ => memory[0] as u64,
+    }
+}
+
+#[inline(always)]
+fn store(memory: &mut [u8], bytes: usize, value: u64) {
+    match (bytes, memory) {
+        (4, [a, b, c, d, ..]) => [*a, *b, *c, *d] = (value as u32).to_le_bytes(),
+        (_, memory) => memory[..bytes].copy_from_slice(&value.to_le_bytes()[..bytes]),
+    }
+}

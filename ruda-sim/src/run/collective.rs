@@ -1,0 +1,199 @@
+//! Warp barriers, shuffles and votes.
+
+use super::warp::Waiter;
+use super::{Result, Turn};
+use crate::program::{
+    Collective, EachLane, LANES, Lanes, Op, Program, Reg, Shuffle, ShuffleMode, Vote,
+};
+
+impl Program {
+    /// `None` at a block's barrier.
+    pub fn collective(&self, waiter: &Waiter) -> Option<&Collective> {
+        match &self.insts[waiter.inst].op {
+            Op::Collective { op, .. } => Some(op),
+            _ => None,
+        }
+    }
+
+    /// As in the hardware, instructions of one kind and mask meet even if they are not the same.
+    pub fn meet(&self, a: &Waiter, b: &Waiter) -> bool {
+        a.members == b.members
+            && match (self.collective(a), self.collective(b)) {
+                (Some(Collective::Shuffle(a)), Some(Collective::Shuffle(b))) => a.mode == b.mode,
+                (
+                    Some(Collective::Vote { vote: a, .. }),
+                    Some(Collective::Vote { vote: b, .. }),
+                ) => a == b,
+                (Some(Collective::Sync), Some(Collective::Sync)) => true,
+                (Some(_), Some(_)) => a.inst == b.inst,
+                _ => false,
+            }
+    }
+}
+
+impl Turn<'_, '_> {
+    /// Gives the lanes that now wait for others.
+    pub fn arrive(&mut self, inst: usize, lanes: Lanes, members: Reg) -> Result<Lanes> {
+        let (mut left, mut waiting) = (lanes, 0);
+        while let Some(first) = EachLane(left).next() {
+            let masks = &self.warp.rows[members];
+            let alike =
+                EachLane(left).filter(|&lane| masks[lane] as Lanes == masks[first] as Lanes);
+            let lanes = alike.fold(0, |lanes, lane| lanes | 1 << lane);
+            let waiter = Waiter { inst, lanes, members: masks[first] as Lanes };
+            left &= !lanes;
+            if waiter.members & self.warp.live & !lanes == 0 {
+                self.perform(&[waiter])?;
+            } else {
+                self.warp.waiting.push(waiter);
+                waiting |= lanes;
+            }
+        }
+        Ok(waiting)
+    }
+
+    /// Performs one collective whose members have all arrived, if there is one.
+    pub fn release_collective(&mut self) -> Result<bool> {
+        let (program, warp) = (self.machine.program, &mut *self.warp);
+        let complete = warp.waiting.iter().copied().find(|waiter| {
+            let met = warp.waiting.iter().filter(|other| program.meet(waiter, other));
+            let arrived = met.fold(0, |lanes, other| lanes | other.lanes);
+            arrived != 0 && waiter.members & warp.live & !arrived == 0
+        });
+        let Some(complete) = complete else { return Ok(false) };
+        let group: Vec<Waiter> =
+            warp.waiting.extract_if(.., |other| program.meet(&complete, other)).collect();
+        warp.running.extend(group.iter().map(|waiter| waiter.resume()));
+        self.perform(&group)?;
+        Ok(true)
+    }
+
+    /// With no lane left to run, those at a collective wait for lanes that wait elsewhere.
+    pub fn check_stuck(&mut self) -> Result<()> {
+        let (program, waiting) = (self.machine.program, &self.warp.waiting);
+        let Some(stuck) = waiting.iter().find(|waiter| program.collective(waiter).is_some()) else {
+            return Ok(());
+        };
+        if !self.machine.has_failed() {
+            let other = waiting.iter().find(|other| !program.meet(stuck, other)).unwrap_or(stuck);
+            return Err(self.divergent_warp(stuck, other));
+        }
+        self.warp.waiting.clear();
+        self.warp.live = 0;
+        self.machine.round.thread_ended = true;
+        Ok(())
+    }
+
+    fn perform(&mut self, group: &[Waiter]) -> Result<()> {
+        let (program, first) = (self.machine.program, &group[0]);
+        let lanes = group.iter().fold(0, |lanes, waiter| lanes | waiter.lanes);
+        let Some(op) = program.collective(first) else { return Ok(()) };
+        if self.machine.history.is_some()
+            && !matches!(op, Collective::Sync)
+            && let Some(other) =
+                group.iter().find(|other| !program.is_same_source(first.inst, other.inst))
+        {
+            self.machine.report(self.divergent_warp(first, other))?;
+        }
+        match op {
+            Collective::Sync => {
+                if let Some(history) = &mut self.block.history {
+                    history.order.pass_warp_barrier(self.warp.first_thread / LANES);
+                }
+            }
+            Collective::Shuffle(_) => self.shuffle(group, lanes)?,
+            Collective::Vote { .. } => self.vote(group, lanes),
+            Collective::LoadMatrix { access, transposed, into } => {
+                self.require_whole_warp(first.inst, lanes)?;
+                self.load_matrices(first.inst, lanes, access, *transposed, into)?;
+            }
+            Collective::MultiplyMatrices(product) => {
+                self.require_whole_warp(first.inst, lanes)?;
+                super::matrix::multiply(&mut self.warp.rows, product);
+            }
+        }
+        Ok(())
+    }
+
+    fn require_whole_warp(&mut self, inst: usize, lanes: Lanes) -> Result<()> {
+        match EachLane(!lanes).next() {
+            Some(missing) if self.machine.history.is_some() => {
+                let lane = lanes.trailing_zeros() as usize;
+                self.machine.report(self.missing_lane(
+                    "a matrix operation needs",
+                    inst,
+                    lane,
+                    missing,
+                ))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn shuffle(&mut self, group: &[Waiter], lanes: Lanes) -> Result<()> {
+        let program = self.machine.program;
+        let shuffles = || {
+            group.iter().filter_map(|waiter| match program.collective(waiter) {
+                Some(Collective::Shuffle(shuffle)) => Some((waiter, shuffle)),
+                _ => None,
+            })
+        };
+        let mut values = [0; LANES];
+        for (waiter, shuffle) in shuffles() {
+            EachLane(waiter.lanes)
+                .for_each(|lane| values[lane] = self.warp.rows[shuffle.value][lane]);
+        }
+        for (waiter, shuffle) in shuffles() {
+            for lane in EachLane(waiter.lanes) {
+                let rows = &mut self.warp.rows;
+                let source =
+                    source_lane(shuffle, lane, rows[shuffle.lane][lane], rows[shuffle.clamp][lane]);
+                rows[shuffle.into][lane] = values[source.unwrap_or(lane)];
+                rows[shuffle.in_range][lane] = source.is_some().into();
+                if let Some(missing) = source.filter(|source| lanes >> source & 1 == 0)
+                    && self.machine.history.is_some()
+                {
+                    let what = "a shuffle or warp reduction reads";
+                    self.machine.report(self.missing_lane(what, waiter.inst, lane, missing))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn vote(&mut self, group: &[Waiter], lanes: Lanes) {
+        let (program, rows) = (self.machine.program, &mut self.warp.rows);
+        let votes = || {
+            group.iter().filter_map(|waiter| match program.collective(waiter) {
+                Some(&Collective::Vote { vote, into, condition }) => {
+                    Some((waiter.lanes, vote, into, condition))
+                }
+                _ => None,
+            })
+        };
+        let ballot = votes()
+            .fold(0, |ballot, (voters, .., condition)| ballot | voters & condition.lanes(rows));
+        for (voters, vote, into, _) in votes() {
+            let result = match vote {
+                Vote::Ballot => ballot.into(),
+                Vote::Any => (ballot != 0).into(),
+                Vote::All => (ballot == lanes).into(),
+                Vote::Uniform => (ballot == 0 || ballot == lanes).into(),
+            };
+            EachLane(voters).for_each(|lane| rows[into][lane] = result);
+        }
+    }
+}
+
+/// `None` past the edge of the lane's segment.
+fn source_lane(shuffle: &Shuffle, lane: usize, operand: u64, clamp: u64) -> Option<usize> {
+    let (operand, segment) = (operand as usize % LANES, (clamp >> 8) as usize % LANES);
+    let edge = lane & segment | (clamp as usize % LANES) & !segment;
+    match shuffle.mode {
+        ShuffleMode::Up => return lane.checked_sub(operand).filter(|&source| source >= edge),
+        ShuffleMode::Down => Some(lane + operand),
+        ShuffleMode::Xor => Some(lane ^ operand),
+        ShuffleMode::Index => Some(lane & segment | operand & !segment),
+    }
+    .filter(|&source| source <= edge)
+}

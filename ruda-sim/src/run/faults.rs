@@ -1,0 +1,228 @@
+//! The wording of faults.
+
+use super::access::Refusal;
+use super::block::Block;
+use super::warp::Waiter;
+use super::{Machine, Turn};
+use crate::program::{Collective, EachLane, Lanes, Op, Program, Space};
+use crate::sanitize::{Conflict, Distance, Effect, Kind, Stamp, Touch};
+use crate::{Fault, FaultKind, Witness};
+
+impl Program {
+    /// Whether two instructions are one, or copies of one that unrolling made.
+    pub fn is_same_source(&self, a: usize, b: usize) -> bool {
+        a == b || self.insts[a].place().is_some_and(|place| self.insts[b].place() == Some(place))
+    }
+
+    fn name_of_wait(&self, waiter: &Waiter) -> &'static str {
+        match self.collective(waiter) {
+            None => "a block barrier",
+            Some(Collective::Sync) => "a warp barrier",
+            Some(Collective::Shuffle(_)) => "a shuffle or warp reduction",
+            Some(Collective::Vote { .. }) => "a vote",
+            Some(Collective::LoadMatrix { .. } | Collective::MultiplyMatrices(_)) => {
+                "a matrix operation"
+            }
+        }
+    }
+}
+
+impl Machine<'_> {
+    pub fn witness(&self, inst: usize, block: u64, thread: usize, verb: &'static str) -> Witness {
+        let inst = &self.program.insts[inst];
+        let (thread, block) = (self.launch.thread_index(thread), self.launch.block_index(block));
+        Witness { place: inst.place(), ptx_line: inst.line, verb, thread, block }
+    }
+
+    fn access_witness(&self, stamp: Stamp, kind: Kind) -> Witness {
+        let verb = match (kind, &self.program.insts[stamp.inst()].op) {
+            (Kind::Write, Op::CopyAsync { .. }) => "copied into by",
+            (Kind::Write, _) => "written by",
+            (Kind::Read, _) => "read by",
+            (Kind::AtomicWrite, Op::Atomic(_)) => "updated atomically by",
+            (Kind::AtomicWrite, _) => "written atomically by",
+            (Kind::AtomicRead, _) => "read atomically by",
+        };
+        self.witness(stamp.inst(), stamp.block.into(), stamp.thread(), verb)
+    }
+
+    fn name_of_thread(&self, thread: usize) -> String {
+        let [x, y, z] = self.launch.thread_index(thread);
+        format!("thread ({x}, {y}, {z})")
+    }
+
+    fn name_of_address(&self, space: Space, address: u64) -> String {
+        if space == Space::Shared {
+            let (program, offset) = (self.program, address as usize);
+            return match program.shared_starts.iter().rfind(|&&start| start <= offset) {
+                Some(start) if offset < program.shared_bytes => {
+                    format!("byte {} of a shared array", offset - start)
+                }
+                _ => format!("byte {} of dynamic shared memory", offset - program.shared_bytes),
+            };
+        }
+        let element = self.launch.slices.iter().find_map(|slice| {
+            let index = address.checked_sub(slice.address)?.checked_div(slice.element_bytes)?;
+            (index < slice.len).then(|| format!("`{}[{index}]`", slice.name))
+        });
+        element.unwrap_or_else(|| format!("global memory at {address:#x}"))
+    }
+
+    pub fn race(&self, space: Space, touch: &Touch, earlier: Conflict) -> Box<Fault> {
+        let (kind, location) = (touch.kind(), self.name_of_address(space, earlier.address));
+        let witnesses = vec![
+            self.access_witness(touch.stamp, kind),
+            self.access_witness(earlier.stamp, earlier.kind),
+        ];
+        if earlier.stamp.is_in_flight() {
+            let verb = if kind.writes() { "written" } else { "read" };
+            let message =
+                format!("{location} is {verb} before the asynchronous copy into it was waited for");
+            let help = "the copying thread must commit the copy and wait for it; other threads then need a barrier";
+            return Box::new(Fault { kind: FaultKind::Race, message, witnesses, help });
+        }
+        let same_store = kind == Kind::Write
+            && self.program.is_same_source(touch.stamp.inst(), earlier.stamp.inst());
+        let help = match touch.stamp.distance(earlier.stamp) {
+            _ if same_store => "give each thread an element of its own, or use `atomic::`",
+            Distance::Warp => {
+                "a warp's threads do not run in step: put `warp::sync()` or `sync_threads()` between the accesses, or make both atomic"
+            }
+            Distance::Block => "put `sync_threads()` between the accesses, or make both atomic",
+            Distance::Grid => {
+                "no barrier orders two blocks: make both accesses atomic, order them by a release and an acquire, or use two launches"
+            }
+        };
+        Box::new(Fault {
+            kind: FaultKind::Race,
+            message: format!("data race on {location}"),
+            witnesses,
+            help,
+        })
+    }
+
+    pub fn uninitialized(&self, read: &Touch) -> Box<Fault> {
+        let location = self.name_of_address(Space::Shared, read.address);
+        Box::new(Fault {
+            kind: FaultKind::Uninitialized,
+            message: format!("read of uninitialized shared memory: nothing has written {location}"),
+            witnesses: vec![self.access_witness(read.stamp, read.kind())],
+            help: "shared memory does not start as zeros: write every element that is read, then call `sync_threads()`",
+        })
+    }
+
+    /// What is wrong, if anything, with a block whose threads have all ended or reached a barrier.
+    pub fn divergent_barrier(&self, block: &Block) -> Option<Box<Fault>> {
+        let mut arrivals = block.warps.iter().flat_map(|warp| {
+            warp.waiting
+                .iter()
+                .map(|it| (it.inst, warp.first_thread + it.lanes.trailing_zeros() as usize))
+        });
+        let witness =
+            |(inst, thread)| self.witness(inst, block.state.number, thread, "waited at by");
+        let first = arrivals.next()?;
+        if let Some(other) = arrivals.find(|other| !self.program.is_same_source(first.0, other.0)) {
+            return Some(Box::new(Fault {
+                kind: FaultKind::Divergence,
+                message: "divergent barrier: the threads of one block wait at different barriers"
+                    .to_owned(),
+                witnesses: vec![witness(first), witness(other)],
+                help: "every thread that has not returned must reach the same barrier: move it out of the branch or loop",
+            }));
+        }
+        self.program.insts[first.0].mark.filter(|mark| mark.whole)?;
+        let missing = block.warps.iter().find_map(|warp| {
+            Some(warp.first_thread + EachLane(warp.launched & !warp.live).next()?)
+        })?;
+        Some(Box::new(Fault {
+            kind: FaultKind::Divergence,
+            message: format!(
+                "incomplete block reduction: {} has already returned",
+                self.name_of_thread(missing)
+            ),
+            witnesses: vec![witness(first)],
+            help: "a reduction needs every thread: let those without an element give a neutral value instead of returning",
+        }))
+    }
+}
+
+impl Turn<'_, '_> {
+    fn witness(&self, inst: usize, lane: usize, verb: &'static str) -> Witness {
+        self.machine.witness(inst, self.block.number, self.warp.first_thread + lane, verb)
+    }
+
+    pub fn divergent_warp(&self, a: &Waiter, b: &Waiter) -> Box<Fault> {
+        let (first, second) =
+            (self.machine.program.name_of_wait(a), self.machine.program.name_of_wait(b));
+        let second = if first == second { "another" } else { second };
+        Box::new(Fault {
+            kind: FaultKind::Divergence,
+            message: format!(
+                "divergent warp: some of its threads wait at {first}, and some at {second}"
+            ),
+            witnesses: [a, b]
+                .map(|it| self.witness(it.inst, it.lanes.trailing_zeros() as usize, "waited at by"))
+                .into(),
+            help: "every thread of the warp that has not returned must reach the same call: move it out of the branch or loop",
+        })
+    }
+
+    /// `what` is the message's subject and verb.
+    pub fn missing_lane(&self, what: &str, inst: usize, lane: usize, missing: usize) -> Box<Fault> {
+        let thread = self.machine.name_of_thread(self.warp.first_thread + missing);
+        let (reason, help) = if self.warp.launched >> missing & 1 == 0 {
+            let threads = self.machine.launch.block_threads();
+            (
+                format!("a block of {threads} threads has none there"),
+                "launch blocks of a multiple of 32 threads",
+            )
+        } else if self.warp.live >> missing & 1 == 0 {
+            let help = "let threads without an element take part, with a neutral value, instead of returning or skipping the call";
+            (format!("{thread} has ended without reaching it"), help)
+        } else {
+            (format!("the mask leaves out {thread}"), "name every lane that is read in the mask")
+        };
+        Box::new(Fault {
+            kind: FaultKind::Divergence,
+            message: format!("{what} lane {missing}, but {reason}"),
+            witnesses: vec![self.witness(inst, lane, "called by")],
+            help,
+        })
+    }
+
+    pub fn trap(&self, inst: usize, lanes: Lanes) -> Box<Fault> {
+        Box::new(Fault {
+            kind: FaultKind::Trap,
+            message: "a thread ran into `trap`".to_owned(),
+            witnesses: vec![self.witness(inst, lanes.trailing_zeros() as usize, "reached by")],
+            help: "on a GPU this ends the context: `panic!` reports a fault and keeps it",
+        })
+    }
+
+    #[cold]
+    pub fn bad_address(
+        &self,
+        inst: usize,
+        lane: usize,
+        (space, address): (Space, u64),
+        bytes: usize,
+        effect: Effect,
+        refusal: Refusal,
+    ) -> Box<Fault> {
+        let (noun, verb) =
+            if effect == Effect::Read { ("read", "read by") } else { ("write", "written by") };
+        let problem = match refusal {
+            Refusal::Outside if space == Space::Global => "is outside every allocation",
+            Refusal::Outside => "is out of bounds",
+            Refusal::Misaligned => "is misaligned",
+            Refusal::ReadOnly => "would change a constant",
+        };
+        let space = format!("{space:?}").to_lowercase();
+        Box::new(Fault {
+            kind: FaultKind::BadAddress,
+            message: format!("a {noun} of {bytes} bytes at {space} address {address:#x} {problem}"),
+            witnesses: vec![self.witness(inst, lane, verb)],
+            help: "only unsafe code or an unchecked launch can do this; `RUDA_CHECKS=validate` checks every index",
+        })
+    }
+}

@@ -1,0 +1,111 @@
+//! Decides which blocks run.
+//!
+//! Blocks start in order and, as a rule, one at a time: that is fastest, and needs least memory.
+//! More start when those that run seem to wait for them, up to what a GPU holds at once.
+
+use std::sync::atomic::Ordering;
+
+use super::block::Block;
+use super::hang::{Hang, Stall, Verdict};
+use super::{Machine, Result, Round};
+use crate::program::{LANES, Program, Row};
+use crate::sanitize::{self, History};
+use crate::{Launch, Memory};
+
+/// An H100's 132 multiprocessors hold 32 blocks or 64 warps each.
+const MAX_RESIDENT_BLOCKS: usize = 132 * 32;
+const MAX_RESIDENT_WARPS: usize = 132 * 64;
+/// Of the host's memory, for registers and local and shared memory. One block may take more.
+const MAX_RESIDENT_BYTES: usize = 1 << 30;
+
+struct Grid<'a> {
+    machine: Machine<'a>,
+    resident: Vec<Block>,
+    /// Blocks that have ended, whose memory the next ones reuse.
+    spare: Vec<Block>,
+    started: u64,
+    /// How many blocks to keep running.
+    width: usize,
+    max_width: usize,
+}
+
+pub fn run(program: &Program, memory: &Memory, launch: &Launch) -> Result<()> {
+    let watched = launch.sanitize && program.insts.iter().any(|inst| inst.mark.is_some());
+    let has_release = watched && sanitize::has_release(program);
+    let machine = Machine {
+        program,
+        launch,
+        memory,
+        regions: Vec::new(),
+        history: watched.then(|| History::new(has_release)),
+        has_release,
+        round: Round::default(),
+    };
+    let warps = launch.block_threads().div_ceil(LANES);
+    let block_bytes = warps * (program.rows * size_of::<Row>() + LANES * program.local_bytes)
+        + program.shared_bytes
+        + launch.dynamic_shared_bytes as usize;
+    let max_width = (MAX_RESIDENT_BYTES / block_bytes.max(1))
+        .clamp(1, MAX_RESIDENT_BLOCKS)
+        .min(MAX_RESIDENT_WARPS / warps);
+    let mut grid =
+        Grid { machine, resident: Vec::new(), spare: Vec::new(), started: 0, width: 1, max_width };
+    // A bad value that was read before explains whatever else went wrong.
+    grid.run().map_err(|fault| {
+        let earlier = grid.resident.iter_mut().find_map(|block| block.state.uninitialized.take());
+        earlier.unwrap_or(fault)
+    })
+}
+
+impl Grid<'_> {
+    fn run(&mut self) -> Result<()> {
+        let (launch, mut stall) = (self.machine.launch, Stall::default());
+        loop {
+            self.start_blocks(self.width);
+            if self.resident.is_empty() {
+                return Ok(());
+            }
+            if launch.stop.is_some_and(|stop| stop.load(Ordering::Relaxed)) {
+                return Err(self.machine.hang(Hang::Stopped, &self.resident));
+            }
+            for block in &mut self.resident {
+                block.take_turn(&mut self.machine)?;
+            }
+            let round = std::mem::take(&mut self.machine.round);
+            if round.thread_ended {
+                self.spare.extend(self.resident.extract_if(.., |block| block.has_ended()));
+            }
+            match stall.observe(round, &mut self.resident, &self.machine) {
+                Verdict::Progress => {}
+                Verdict::OutOfSteps => {
+                    return Err(self.machine.hang(Hang::OutOfSteps, &self.resident));
+                }
+                Verdict::MayWait => self.start_blocks(2 * self.resident.len()),
+                // Each would end at its loop's next poll.
+                Verdict::Repeats if self.machine.has_failed() => {
+                    self.spare.append(&mut self.resident);
+                    stall = Stall::default();
+                }
+                Verdict::Repeats if !self.can_start_block() && self.machine.history.is_some() => {
+                    return Err(self.machine.hang(Hang::Deadlock, &self.resident));
+                }
+                Verdict::Waits | Verdict::Repeats => {
+                    self.width = (2 * self.resident.len()).min(self.max_width)
+                }
+            }
+        }
+    }
+
+    fn can_start_block(&self) -> bool {
+        self.started < self.machine.launch.block_count() && self.resident.len() < self.max_width
+    }
+
+    fn start_blocks(&mut self, up_to: usize) {
+        while self.resident.len() < up_to && self.can_start_block() {
+            let mut block = self.spare.pop().unwrap_or_else(|| Block::new(&self.machine));
+            block.start(self.started, &self.machine);
+            self.resident.push(block);
+            self.started += 1;
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! Tells slow progress from waiting and from deadlock, and names the loop of a hang.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use super::block::Block;
+use super::warp::Warp;
+use super::{Machine, Round};
+use crate::program::{EachLane, Program};
+use crate::{Fault, FaultKind, Witness};
+
+/// Rounds without a change to memory before the first snapshot, and after one that repeated.
+const FIRST_SNAPSHOT: u64 = 64;
+const SNAPSHOT_AFTER_REPEAT: u64 = 2;
+/// Rounds without a thread's end before a loop that also writes is taken to wait.
+const FIRST_SUSPICION: u64 = 4096;
+const MAX_WITNESSES: usize = 3;
+
+pub enum Verdict {
+    Progress,
+    /// Threads have long been in loops that read atomically.
+    MayWait,
+    /// They do nothing else.
+    Waits,
+    /// The resident blocks are in a state that they were in before, so by themselves they will
+    /// never end.
+    Repeats,
+    OutOfSteps,
+}
+
+/// What has happened since a thread last ended.
+#[derive(Default)]
+pub struct Stall {
+    steps: u64,
+    rounds: u64,
+    /// Rounds since memory last changed.
+    quiet_rounds: u64,
+    /// A hash of each warp, and the quiet round until which to compare with it.
+    snapshot: Option<(Vec<u64>, u64)>,
+    repeated: bool,
+}
+
+impl Stall {
+    pub fn observe(&mut self, round: Round, blocks: &mut [Block], machine: &Machine) -> Verdict {
+        if round.thread_ended {
+            *self = Stall::default();
+            return Verdict::Progress;
+        }
+        self.steps += round.steps;
+        self.rounds += 1;
+        self.quiet_rounds += 1;
+        if round.memory_changed {
+            (self.quiet_rounds, self.snapshot) = (0, None);
+        }
+        if self.steps >= machine.launch.step_limit {
+            return Verdict::OutOfSteps;
+        }
+        let hashes = || warps(blocks).map(|warp| state_hash(warp, machine.program));
+        if let Some((snapshot, until)) = &self.snapshot
+            && self.quiet_rounds <= *until
+            && hashes().eq(snapshot.iter().copied())
+        {
+            (self.snapshot, self.repeated) = (None, true);
+            return Verdict::Repeats;
+        }
+
+        // Snapshots at ever longer intervals find a cycle of any length, at a bounded share of time.
+        let first = if self.repeated { SNAPSHOT_AFTER_REPEAT } else { FIRST_SNAPSHOT };
+        let takes_snapshot = self.quiet_rounds >= first && self.quiet_rounds.is_power_of_two();
+        if takes_snapshot {
+            let until = self.quiet_rounds + (self.quiet_rounds / 8).max(FIRST_SNAPSHOT / 2);
+            self.snapshot = Some((hashes().collect(), until));
+        }
+        if takes_snapshot || self.rounds.is_power_of_two() {
+            let warps = blocks.iter_mut().flat_map(|block| &mut block.warps);
+            warps.for_each(|warp| warp.laps = [None, warp.laps[0]]);
+        }
+        let is_long = self.rounds >= FIRST_SUSPICION && self.rounds.is_power_of_two();
+        match round.waited {
+            true if takes_snapshot && !round.computed => Verdict::Waits,
+            true if is_long && self.rounds.ilog2().is_multiple_of(2) => Verdict::MayWait,
+            _ => Verdict::Progress,
+        }
+    }
+}
+
+fn warps(blocks: &[Block]) -> impl Iterator<Item = &Warp> {
+    blocks.iter().flat_map(|block| &block.warps)
+}
+
+fn state_hash(warp: &Warp, program: &Program) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    (&warp.running, &warp.waiting, &warp.local).hash(&mut hasher);
+    for (reg, row) in warp.rows.iter().enumerate() {
+        if !program.poll_counters.contains(&reg) {
+            row.hash(&mut hasher);
+        }
+    }
+    hasher.finish()
+}
+
+#[derive(Clone, Copy)]
+pub enum Hang {
+    Deadlock,
+    OutOfSteps,
+    Stopped,
+}
+
+impl Machine<'_> {
+    pub fn hang(&self, hang: Hang, blocks: &[Block]) -> Box<Fault> {
+        let (kind, message, help) = match hang {
+            Hang::Deadlock => (
+                FaultKind::Deadlock,
+                "deadlock: the threads that are left repeat the same steps for ever".to_owned(),
+                if self.launch.block_count()
+                    > blocks.last().map_or(0, |block| block.state.number + 1)
+                {
+                    "a block cannot wait for one that has not started: a GPU holds only so many at once"
+                } else {
+                    "check what should end the loop, and that the thread that should do it can get there"
+                },
+            ),
+            Hang::OutOfSteps => (
+                FaultKind::StepLimit,
+                format!(
+                    "no thread ended within the step limit of {} instructions",
+                    self.launch.step_limit
+                ),
+                "if the loop does end, raise the limit with `Device::set_step_limit`",
+            ),
+            Hang::Stopped => (
+                FaultKind::Stopped,
+                "it was stopped before it had ended".to_owned(),
+                "check what should end the loop, or wait for longer",
+            ),
+        };
+        Box::new(Fault { kind, message, witnesses: self.whereabouts(blocks), help })
+    }
+
+    /// A thread in each of the first few loops and barriers that hold any.
+    fn whereabouts(&self, blocks: &[Block]) -> Vec<Witness> {
+        let (mut looping, mut waiting, mut running) = (Vec::new(), Vec::new(), Vec::new());
+        for block in blocks {
+            for warp in &block.warps {
+                let witness = |inst, lanes, verb| {
+                    let lane = EachLane(lanes).next().unwrap_or(0);
+                    self.witness(inst, block.state.number, warp.first_thread + lane, verb)
+                };
+                // The widest loop that turned lately is the one that does not end.
+                let laps = warp.laps.iter().flatten().filter(|lap| lap.lanes & warp.live != 0);
+                if let Some(lap) = laps.max_by_key(|lap| lap.length) {
+                    let active = warp.running.iter().fold(0, |lanes, path| lanes | path.lanes);
+                    let lanes = if lap.lanes & active != 0 { active } else { warp.live };
+                    looping.push((
+                        active == 0,
+                        witness(lap.inst, lap.lanes & lanes, "this loop still holds"),
+                    ));
+                }
+                waiting.extend(
+                    warp.waiting.iter().map(|it| witness(it.inst, it.lanes, "waited at by")),
+                );
+                if let (None, Some(path)) = (running.first(), warp.running.first()) {
+                    let marked =
+                        self.program.insts[path.inst..].iter().position(|inst| inst.mark.is_some());
+                    running.push(witness(path.inst + marked.unwrap_or(0), path.lanes, "next for"));
+                }
+            }
+        }
+        // A warp that stands at a barrier may have left its loop long ago.
+        let any_active = looping.iter().any(|&(parked, _)| !parked);
+        let looping = looping
+            .into_iter()
+            .filter(|&(parked, _)| !(parked && any_active))
+            .map(|(_, witness)| witness);
+        let mut witnesses: Vec<Witness> = Vec::new();
+        for witness in looping.chain(waiting) {
+            if witnesses.len() < MAX_WITNESSES
+                && witnesses.iter().all(|known| known.ptx_line != witness.ptx_line)
+            {
+                witnesses.push(witness);
+            }
+        }
+        if witnesses.is_empty() { running } else { witnesses }
+    }
+}

@@ -1,0 +1,211 @@
+//! The happens-before order, as one block sees it.
+//!
+//! A block has one clock, which ticks at each of its barriers, warp barriers and releases, and an
+//! access is stamped with it. Barriers then need no vector clocks: an access happened before
+//! whatever its block does now if its stamp is older than the block's latest barrier, and likewise
+//! within a warp. Only release and acquire spread [`Knowledge`].
+
+use std::ops::Range;
+
+use super::knowledge::Knowledge;
+use crate::program::LANES;
+
+const THREAD_BITS: u32 = 10;
+const MAX_THREADS: usize = 1 << THREAD_BITS;
+
+/// One access.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Stamp {
+    pub block: u32,
+    /// 0 stands for no access.
+    time: u32,
+    inst_and_thread: u32,
+}
+
+/// How far apart two threads are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Distance {
+    Warp,
+    Block,
+    Grid,
+}
+
+impl Stamp {
+    /// The time of an asynchronous copy that was not waited for. It comes before nothing.
+    const IN_FLIGHT: u32 = u32::MAX;
+
+    #[inline(always)]
+    pub fn is_access(self) -> bool {
+        self.time != 0
+    }
+
+    #[inline(always)]
+    pub fn thread(self) -> usize {
+        self.inst_and_thread as usize % MAX_THREADS
+    }
+
+    pub fn inst(self) -> usize {
+        (self.inst_and_thread >> THREAD_BITS) as usize
+    }
+
+    pub fn in_flight(self) -> Stamp {
+        Stamp { time: Stamp::IN_FLIGHT, ..self }
+    }
+
+    pub fn is_in_flight(self) -> bool {
+        self.time == Stamp::IN_FLIGHT
+    }
+
+    #[inline(always)]
+    pub fn distance(self, other: Stamp) -> Distance {
+        if self.block != other.block {
+            Distance::Grid
+        } else if self.thread() / LANES != other.thread() / LANES {
+            Distance::Block
+        } else {
+            Distance::Warp
+        }
+    }
+}
+
+/// What one thread has of release and acquire.
+#[derive(Clone, Default)]
+struct View {
+    /// What happened before its next access.
+    known: Knowledge,
+    /// What its relaxed reads found, and its next fence will make known.
+    seen: Knowledge,
+    /// What its last fence covered, and its relaxed writes pass on.
+    fenced: Knowledge,
+}
+
+pub struct Order {
+    block: u32,
+    threads: usize,
+    clock: u32,
+    barrier: u32,
+    warp_barriers: [u32; MAX_THREADS / LANES],
+    /// Empty until a thread has any.
+    views: Vec<View>,
+}
+
+impl Order {
+    pub fn new(block: u32, threads: usize) -> Order {
+        Order {
+            block,
+            threads,
+            clock: 1,
+            barrier: 0,
+            warp_barriers: [0; MAX_THREADS / LANES],
+            views: Vec::new(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn stamp(&self, inst: usize, thread: usize) -> Stamp {
+        Stamp {
+            block: self.block,
+            time: self.clock,
+            inst_and_thread: (inst << THREAD_BITS | thread) as u32,
+        }
+    }
+
+    /// Whether `earlier` happened before what `thread` of this block does now.
+    #[inline(always)]
+    pub fn is_before(&self, earlier: Stamp, thread: usize) -> bool {
+        let within_block = earlier.block == self.block
+            && (earlier.time < self.barrier
+                || (earlier.thread() == thread && earlier.time != Stamp::IN_FLIGHT)
+                || (earlier.thread() / LANES == thread / LANES
+                    && earlier.time < self.warp_barriers[thread / LANES]));
+        within_block || (!self.views.is_empty() && self.is_known(earlier, thread))
+    }
+
+    fn is_known(&self, earlier: Stamp, thread: usize) -> bool {
+        let known = &self.views[thread].known;
+        agents(earlier.block, earlier.thread())
+            .into_iter()
+            .any(|agent| earlier.time < known.time_of(agent))
+    }
+
+    /// Whether the clock is about to run out, after billions of barriers in one block.
+    pub fn is_exhausted(&self) -> bool {
+        self.clock > Stamp::IN_FLIGHT / 2
+    }
+
+    fn tick(&mut self) -> u32 {
+        self.clock = self.clock.saturating_add(1);
+        self.clock
+    }
+
+    /// Threads that have returned count as having arrived, as they do in the hardware.
+    pub fn pass_barrier(&mut self) {
+        self.barrier = self.tick();
+        self.share_views(0..self.threads);
+    }
+
+    pub fn pass_warp_barrier(&mut self, warp: usize) {
+        self.warp_barriers[warp] = self.tick();
+        self.share_views(warp * LANES..self.threads.min((warp + 1) * LANES));
+    }
+
+    /// Fences are shared too, for the idiom in which every thread fences, and after a barrier one
+    /// of them sets a flag.
+    fn share_views(&mut self, threads: Range<usize>) {
+        let Some(views) = self.views.get_mut(threads) else { return };
+        let mut all = View::default();
+        for view in &*views {
+            all.known.join(&view.known);
+            all.seen.join(&view.seen);
+            all.fenced.join(&view.fenced);
+        }
+        views.fill(all);
+    }
+
+    fn view(&mut self, thread: usize) -> &mut View {
+        self.views.resize_with(self.threads, View::default);
+        &mut self.views[thread]
+    }
+
+    /// All that has happened before this point of `thread`.
+    fn past(&mut self, thread: usize) -> Knowledge {
+        let times = [self.barrier, self.warp_barriers[thread / LANES], self.tick()];
+        let mut past = self.view(thread).known.clone();
+        for (agent, time) in agents(self.block, thread).into_iter().zip(times) {
+            past.learn(agent, time);
+        }
+        past
+    }
+
+    pub fn fence(&mut self, thread: usize, acquire: bool, release: bool) {
+        if acquire {
+            let view = self.view(thread);
+            view.known.join(&std::mem::take(&mut view.seen));
+        }
+        if release {
+            let past = self.past(thread);
+            self.view(thread).fenced.join(&past);
+        }
+    }
+
+    /// `thread` has read atomically from a location that carries `released`.
+    pub fn read(&mut self, thread: usize, released: &Knowledge, acquire: bool) {
+        let view = self.view(thread);
+        if acquire { &mut view.known } else { &mut view.seen }.join(released);
+    }
+
+    /// What an atomic write by `thread` passes on.
+    pub fn write(&mut self, thread: usize, release: bool) -> Knowledge {
+        let mut passed = self.views.get(thread).map(|view| view.fenced.clone()).unwrap_or_default();
+        if release {
+            passed.join(&self.past(thread));
+        }
+        passed
+    }
+}
+
+/// The keys of a thread's block, of its warp and of itself.
+fn agents(block: u32, thread: usize) -> [u64; 3] {
+    let within = [2 * MAX_THREADS - 1, MAX_THREADS + thread / LANES, thread];
+    within.map(|within| u64::from(block) << (THREAD_BITS + 1) | within as u64)
+}

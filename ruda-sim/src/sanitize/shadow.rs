@@ -1,0 +1,249 @@
+//! The accesses that each byte of memory has had.
+//!
+//! A cell keeps its last plain write, and two accesses of each other kind: of those that nothing
+//! orders, the two furthest apart. Where only barriers order threads, a later access that races
+//! with any of them races with one of those two. So memory grows with the bytes touched, and not
+//! with the threads that touch them.
+
+use std::collections::HashMap;
+
+use super::order::{Order, Stamp};
+
+const PAGE_BYTES: u64 = 1024;
+const RECENT_PAGES: usize = 64;
+
+/// Release and acquire can order any subset of the readers, so a kernel that has them keeps this
+/// many more plain reads. Beyond it a race may be missed, but none is invented.
+const MAX_FURTHER_READS: usize = 1 << 22;
+
+/// Each is the index of its first slot in a cell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Write = 0,
+    AtomicWrite = 1,
+    Read = 3,
+    AtomicRead = 5,
+}
+
+const SLOTS: [Kind; 7] = [
+    Kind::Write,
+    Kind::AtomicWrite,
+    Kind::AtomicWrite,
+    Kind::Read,
+    Kind::Read,
+    Kind::AtomicRead,
+    Kind::AtomicRead,
+];
+
+impl Kind {
+    /// The slots whose accesses must happen before this one, a bit each.
+    #[inline(always)]
+    fn conflicts(self) -> u32 {
+        match self {
+            Kind::Write => 0b111_1111,
+            Kind::AtomicWrite => 0b001_1001,
+            Kind::Read => 0b000_0111,
+            Kind::AtomicRead => 0b000_0001,
+        }
+    }
+
+    pub fn writes(self) -> bool {
+        matches!(self, Kind::Write | Kind::AtomicWrite)
+    }
+}
+
+/// An earlier access that does not happen before a new one.
+#[derive(Clone, Copy, Debug)]
+pub struct Conflict {
+    pub address: u64,
+    pub stamp: Stamp,
+    pub kind: Kind,
+}
+
+pub struct Shadow {
+    pages: Vec<Page>,
+    index: HashMap<u64, usize>,
+    /// Spares most look-ups in `index`.
+    recent: [(u64, usize); RECENT_PAGES],
+    room_for_reads: usize,
+}
+
+/// Its cells are as large as the smallest access so far.
+struct Page {
+    cell_shift: u32,
+    /// For each slot its stamp in every cell, or nothing while it is unused.
+    slots: [Vec<Stamp>; SLOTS.len()],
+    /// The slots in use, a bit each.
+    used: u32,
+    further_reads: Vec<Vec<Stamp>>,
+}
+
+impl Shadow {
+    pub fn new(keeps_further_reads: bool) -> Shadow {
+        Shadow {
+            pages: Vec::new(),
+            index: HashMap::new(),
+            recent: [(u64::MAX, 0); RECENT_PAGES],
+            room_for_reads: if keeps_further_reads { MAX_FURTHER_READS } else { 0 },
+        }
+    }
+
+    /// Records an access to an aligned power of two of bytes. Gives whether all had been written.
+    #[inline]
+    pub fn access(
+        &mut self,
+        address: u64,
+        bytes: usize,
+        kind: Kind,
+        stamp: Stamp,
+        order: &Order,
+    ) -> Result<bool, Conflict> {
+        let page = self.page(address, bytes);
+        let page = &mut self.pages[page];
+        let (mut written, mut offset) = (true, 0);
+        while offset < bytes as u64 {
+            let cell = page.cell(address + offset);
+            written &= page
+                .check(cell, kind, stamp.thread(), order)
+                .map_err(|(stamp, kind)| Conflict { address: address + offset, stamp, kind })?;
+            page.record(cell, kind, stamp, order, &mut self.room_for_reads);
+            offset += 1 << page.cell_shift;
+        }
+        Ok(written)
+    }
+
+    /// Replaces the last write, for a copy that has now arrived.
+    pub fn restamp(&mut self, address: u64, bytes: usize, stamp: Stamp) {
+        let page = self.page(address, bytes);
+        let page = &mut self.pages[page];
+        for cell in page.cell(address)..=page.cell(address + bytes as u64 - 1) {
+            *page.slot(Kind::Write as usize, cell) = stamp;
+        }
+    }
+
+    #[inline(always)]
+    fn page(&mut self, address: u64, bytes: usize) -> usize {
+        let (number, cell_shift) = (address / PAGE_BYTES, bytes.trailing_zeros());
+        // Mixed, because allocations are aligned alike.
+        let recent =
+            &mut self.recent[(number ^ number >> 7 ^ number >> 13) as usize % RECENT_PAGES];
+        if recent.0 != number {
+            let page = *self.index.entry(number).or_insert(self.pages.len());
+            if page == self.pages.len() {
+                self.pages.push(Page {
+                    cell_shift,
+                    slots: Default::default(),
+                    used: 0,
+                    further_reads: Vec::new(),
+                });
+            }
+            *recent = (number, page);
+        }
+        let page = &mut self.pages[recent.1];
+        if cell_shift < page.cell_shift {
+            page.split_cells(cell_shift, &mut self.room_for_reads);
+        }
+        recent.1
+    }
+}
+
+impl Page {
+    #[inline(always)]
+    fn cell(&self, address: u64) -> usize {
+        ((address % PAGE_BYTES) >> self.cell_shift) as usize
+    }
+
+    fn cell_count(&self) -> usize {
+        (PAGE_BYTES >> self.cell_shift) as usize
+    }
+
+    #[inline(always)]
+    fn slot(&mut self, slot: usize, cell: usize) -> &mut Stamp {
+        if self.used >> slot & 1 == 0 {
+            self.used |= 1 << slot;
+            self.slots[slot] = vec![Stamp::default(); self.cell_count()];
+        }
+        &mut self.slots[slot][cell]
+    }
+
+    /// Gives whether the cell has been written.
+    #[inline(always)]
+    fn check(
+        &self,
+        cell: usize,
+        kind: Kind,
+        thread: usize,
+        order: &Order,
+    ) -> Result<bool, (Stamp, Kind)> {
+        let mut slots = kind.conflicts() & self.used;
+        while slots != 0 {
+            let slot = slots.trailing_zeros() as usize;
+            let earlier = self.slots[slot][cell];
+            if earlier.is_access() && !order.is_before(earlier, thread) {
+                return Err((earlier, SLOTS[slot]));
+            }
+            slots &= slots - 1;
+        }
+        if matches!(kind, Kind::Write)
+            && let Some(reads) = self.further_reads.get(cell)
+            && let Some(&read) = reads.iter().find(|&&read| !order.is_before(read, thread))
+        {
+            return Err((read, Kind::Read));
+        }
+        Ok(self.has(Kind::Write, cell) || self.has(Kind::AtomicWrite, cell))
+    }
+
+    #[inline(always)]
+    fn has(&self, kind: Kind, cell: usize) -> bool {
+        self.used >> kind as usize & 1 == 1 && self.slots[kind as usize][cell].is_access()
+    }
+
+    #[inline(always)]
+    fn record(
+        &mut self,
+        cell: usize,
+        kind: Kind,
+        stamp: Stamp,
+        order: &Order,
+        room_for_reads: &mut usize,
+    ) {
+        let is_superseded =
+            |earlier: Stamp| !earlier.is_access() || order.is_before(earlier, stamp.thread());
+        let first = self.slot(kind as usize, cell);
+        if matches!(kind, Kind::Write) {
+            *first = stamp;
+            if let Some(reads) = self.further_reads.get_mut(cell) {
+                *room_for_reads += std::mem::take(reads).len();
+            }
+            return;
+        }
+        if is_superseded(*first) {
+            *first = stamp;
+            return;
+        }
+        let (first, second) = (*first, self.slot(kind as usize + 1, cell));
+        if is_superseded(*second) {
+            *second = stamp;
+            return;
+        }
+        let is_further = first.distance(stamp) > first.distance(*second);
+        let evicted = if is_further { std::mem::replace(second, stamp) } else { stamp };
+        if matches!(kind, Kind::Read) && *room_for_reads > 0 {
+            *room_for_reads -= 1;
+            self.further_reads.resize_with(self.cell_count(), Vec::new);
+            self.further_reads[cell].push(evicted);
+        }
+    }
+
+    fn split_cells(&mut self, cell_shift: u32, room_for_reads: &mut usize) {
+        fn repeat_each<T: Clone>(cells: &mut Vec<T>, times: usize) {
+            *cells = cells.drain(..).flat_map(|cell| std::iter::repeat_n(cell, times)).collect();
+        }
+        let times = 1 << (self.cell_shift - cell_shift);
+        let further_reads: usize = self.further_reads.iter().map(Vec::len).sum();
+        *room_for_reads = room_for_reads.saturating_sub(further_reads * (times - 1));
+        self.cell_shift = cell_shift;
+        self.slots.iter_mut().for_each(|slot| repeat_each(slot, times));
+        repeat_each(&mut self.further_reads, times);
+    }
+}

@@ -1,0 +1,105 @@
+//! Wraps a few instructions in a kernel, and runs it.
+
+use std::sync::atomic::AtomicBool;
+
+use ruda_ptx::abi::{Header, StreamState};
+use ruda_sim::{DEFAULT_STEP_LIMIT, Error, Fault, Kernel, Launch, Memory, Slice};
+
+/// In `body`, `%t` is the thread, `%b` the block and `%i` the index in the grid. `%data` is the
+/// buffer, `%mine` the address of its `%i`th word and `%state` the stream's state. `tile` is 4096
+/// bytes of shared memory, and `%slot` the address of its `%t`th word.
+///
+/// Each instruction's place is its line in `body`, from 1. A `whole` after it becomes that mark.
+pub fn module(body: &str) -> String {
+    let lines = body.trim().lines().zip(1..).map(|(line, place)| {
+        line.replace(';', &format!("; // @{place}\n")).replace("\n whole", " whole\n") + "\n"
+    });
+    format!(
+        ".version 8.0
+        .target sm_90
+        .address_size 64
+        .const .align 4 .u32 table[3] = {{7, 8, 9}};
+        .visible .entry test(.param .align 8 .b8 header[{}], .param .u64 data)
+        {{
+            .reg .pred %p<8>;
+            .reg .b16 %h<8>;
+            .reg .b32 %r<32>, %t, %b, %i, %slot, %poll;
+            .reg .b64 %rd<8>, %data, %mine, %state;
+            .shared .align 16 .b8 tile[4096];
+            .local .align 8 .b8 stack[16];
+            mov.u32 %t, %tid.x;
+            mov.u32 %b, %ctaid.x;
+            mov.u32 %i, %ntid.x;
+            mad.lo.u32 %i, %b, %i, %t;
+            ld.param.u64 %state, [header];
+            ld.param.u64 %data, [data];
+            mad.wide.u32 %mine, %i, 4, %data;
+            mov.u32 %slot, tile;
+            mad.lo.u32 %slot, %t, 4, %slot;
+            {}
+        }}",
+        size_of::<Header>(),
+        lines.collect::<String>()
+    )
+}
+
+/// Fails as ruda's checks do.
+pub const FAIL: &str = "atom.global.cas.b64 %rd0, [%state], 0, 1; exit;";
+
+pub struct Run<'a> {
+    pub blocks: u32,
+    pub threads: u32,
+    pub data: Vec<u32>,
+    pub sanitize: bool,
+    pub step_limit: u64,
+    pub stop: Option<&'a AtomicBool>,
+}
+
+/// With sanitizers, on a zeroed word for each thread and a few more.
+pub fn grid(blocks: u32, threads: u32) -> Run<'static> {
+    let data = vec![0; (blocks * threads) as usize + 8];
+    Run { blocks, threads, data, sanitize: true, step_limit: DEFAULT_STEP_LIMIT, stop: None }
+}
+
+impl Run<'_> {
+    pub fn try_run(&self, body: &str) -> Result<Vec<u32>, Error> {
+        let kernel = Kernel::parse(&module(body), "test").unwrap_or_else(|error| panic!("{error}"));
+        let (memory, mut data) = (Memory::new(), self.data.clone());
+        let state = memory.allocate(size_of::<StreamState>() as u64).unwrap();
+        let buffer = memory.allocate(4 * data.len() as u64).unwrap();
+        let address = buffer.address();
+        memory.write(address, bytemuck::cast_slice(&data)).unwrap();
+        let params = [state.address(), 1, 0, 0, address];
+        let launch = Launch {
+            sanitize: self.sanitize,
+            step_limit: self.step_limit,
+            stop: self.stop,
+            slices: &[Slice { name: "data", address, len: data.len() as u64, element_bytes: 4 }],
+            ..Launch::new([self.blocks, 1, 1], [self.threads, 1, 1], bytemuck::cast_slice(&params))
+        };
+        kernel.run(&memory, &launch)?;
+        memory.read(address, bytemuck::cast_slice_mut(&mut data)).unwrap();
+        Ok(data)
+    }
+
+    #[track_caller]
+    pub fn run(&self, body: &str) -> Vec<u32> {
+        match self.try_run(body) {
+            Ok(data) => data,
+            Err(error) => panic!("{error}"),
+        }
+    }
+
+    #[track_caller]
+    pub fn fault(&self, body: &str) -> Fault {
+        match self.try_run(body) {
+            Err(Error::Fault(fault)) => *fault,
+            other => panic!("expected a fault, got {other:?}"),
+        }
+    }
+}
+
+/// The place, thread and block of each witness.
+pub fn witnesses(fault: &Fault) -> Vec<(u32, u32, u32)> {
+    fault.witnesses.iter().map(|it| (it.place.unwrap(), it.thread[0], it.block[0])).collect()
+}

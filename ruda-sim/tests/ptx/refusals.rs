@@ -1,0 +1,100 @@
+//! What the simulator does not run.
+
+use std::sync::atomic::AtomicBool;
+
+use ruda_sim::{Error, Kernel, Launch, Memory};
+
+use crate::harness::{grid, module};
+
+#[test]
+fn what_is_not_simulated_is_refused_by_name() {
+    for (line, name) in [
+        ("wgmma.fence.sync.aligned;", "Hopper's warpgroup products (wgmma)"),
+        ("mbarrier.init.shared.b64 [tile], 1;", "Hopper's mbarriers"),
+        (
+            "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [tile], [%rd0, {%r0, %r1}], [tile];",
+            "Hopper's bulk copies",
+        ),
+        ("setmaxnreg.inc.sync.aligned.u32 232;", "Hopper's register reallocation"),
+        ("barrier.cluster.arrive;", "Hopper's clusters"),
+        ("mov.u32 %r0, %cluster_ctarank;", "Hopper's clusters"),
+        ("fence.proxy.async;", "Hopper's asynchronous proxy"),
+        ("add.rz.f32 %r0, %r0, %r0;", "`.rz` in `add.rz.f32`"),
+        ("dp4a.u32.u32 %r0, %r0, %r0, %r0;", "`dp4a.u32.u32`"),
+        ("bar.sync 1, 64;", "named barriers"),
+        ("mov.u32 %r0, %clock;", "`%clock`"),
+        ("mov.u32 %r32, 0;", "`%r32`"),
+        ("bra nowhere;", "no label `nowhere`"),
+        (".local .b8 huge[99999999999][99999999999];", "local memory"),
+    ] {
+        let error = Kernel::parse(&module(line), "test").unwrap_err();
+        assert!(error.reason.contains(name) && error.text.starts_with(line), "{error}");
+    }
+    assert!(Kernel::parse(&module(""), "other").unwrap_err().reason.contains("no entry `other`"));
+    assert!(
+        Kernel::parse(&module(&"{".repeat(100_000)), "test").unwrap_err().reason.contains("nest")
+    );
+}
+
+#[test]
+fn a_launch_that_does_not_suit_is_refused() {
+    for threads in [0, 1025] {
+        assert!(matches!(grid(1, threads).try_run(""), Err(Error::Launch(_))));
+    }
+    let kernel = Kernel::parse(&module(""), "test").unwrap();
+    let too_much_shared =
+        Launch { dynamic_shared_bytes: u32::MAX, ..Launch::new([1; 3], [1; 3], &[0; 40]) };
+    for launch in [Launch::new([1; 3], [1; 3], &[0; 39]), too_much_shared] {
+        assert!(matches!(kernel.run(&Memory::new(), &launch), Err(Error::Launch(_))));
+    }
+}
+
+#[test]
+fn names_and_labels_belong_to_their_braces() {
+    let inner =
+        "{ .reg .b32 %r0; mov.u32 %r0, 1; bra skip; trap; skip: add.u32 %r1, %r1, %r0; }\r\n";
+    let body = format!(
+        "mov.u32 %r0, 40; mov.u32 %r1, %r0; /* é */\n{inner}{inner}st.global.v2.u32 [%data], {{%r0, %r1}};"
+    );
+    assert_eq!(grid(1, 1).run(&body)[..2], [40, 42]);
+}
+
+#[test]
+fn damaged_text_gives_errors_and_never_panics() {
+    let whole = module(
+        "again: ld.global.v2.u32 {%r0, %r1}, [%data+8]; mov.b64 %rd0, {%r0, %r1}; bfe.s32 %r0, %r1, 3, 5;
+        cvt.rzi.s16.f32 %h0, 1.5e+3; shfl.sync.up.b32 %r2|%p1, %r0, 1, 0, -1; mul.hi.s64 %rd1, %rd0, %rd0;
+        cp.async.ca.shared.global [tile], [%data], 8, %r0; cp.async.wait_all; ld.param.u8 %r0, [header+3];
+        ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%r3}, [tile]; atom.shared.inc.u32 %r4, [%slot], 3;
+        setp.lt.and.f32 %p0|%p2, %r0, 0f3F800000, !%p1; bar.sync 0; @%p0 bra again;",
+    );
+    let words: Vec<&str> = whole
+        .split_inclusive([' ', '.', ',', '[', ']', '+', ';'])
+        .filter(|word| *word != " ")
+        .collect();
+    let (mut random, mut ran) = (fastrand::Rng::with_seed(3), 0);
+    for _ in 0..6000 {
+        let mut damaged = words.clone();
+        let position = random.usize(..damaged.len());
+        match random.u8(..8) {
+            0 => damaged.truncate(position),
+            1 => {
+                damaged[position] =
+                    random.choice(["é", "\"", "/*", "-1", "0x", "pred ", "b8 ", "{"]).unwrap()
+            }
+            _ => damaged[position] = random.choice(&words).unwrap(),
+        }
+        let Ok(kernel) = Kernel::parse(&damaged.concat(), "test") else { continue };
+        let (memory, stop) = (Memory::new(), AtomicBool::new(false));
+        let buffer = memory.allocate(256).unwrap();
+        let params = [0, 1, 0, 0, buffer.address()];
+        let shape = Launch::new([2, 1, 1], [40, 1, 1], bytemuck::cast_slice(&params));
+        let launch =
+            Launch { sanitize: random.bool(), step_limit: 1000, stop: Some(&stop), ..shape };
+        if let Err(Error::Fault(fault)) = kernel.run(&memory, &launch) {
+            assert!(!fault.witnesses.is_empty());
+        }
+        ran += 1;
+    }
+    assert!(ran > 100, "{ran}");
+}
