@@ -1,0 +1,75 @@
+//! Finds the driver. cudarc panics where there is none, so nothing calls it before this has.
+
+use std::sync::OnceLock;
+
+use cudarc::driver::sys::{self, CUevent, CUresult};
+use libloading::Library;
+
+use super::describe;
+use crate::{Error, Result};
+
+const LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
+const OLDEST: (u32, u32) = (12, 0);
+
+type ElapsedTime = unsafe extern "C" fn(*mut f32, CUevent, CUevent) -> CUresult;
+
+pub(crate) struct Driver {
+    /// The newest CUDA version that it supports.
+    pub version: (u32, u32),
+    pub device_count: usize,
+    /// cudarc's newest bindings have only a successor, which drivers before 12.8 lack.
+    pub elapsed_time: ElapsedTime,
+    _library: Library,
+}
+
+impl Driver {
+    pub fn get() -> Result<&'static Driver> {
+        static DRIVER: OnceLock<Result<Driver, String>> = OnceLock::new();
+        let driver = DRIVER.get_or_init(|| Driver::load(LIBRARY));
+        driver.as_ref().map_err(|reason| Error::NoDevice(reason.clone()))
+    }
+
+    fn load(name: &str) -> Result<Driver, String> {
+        let missing = |error: libloading::Error| {
+            let cause = std::error::Error::source(&error).map(ToString::to_string);
+            format!(
+                "the NVIDIA driver's library {name} cannot be loaded ({}); install the driver, or \
+                 use `Device::auto()` or `Device::simulator()` to run on the CPU",
+                cause.unwrap_or_else(|| error.to_string())
+            )
+        };
+        // SAFETY: the driver's initialisers ask nothing of us, and the symbol has this type.
+        let (elapsed_time, library) = unsafe {
+            let library = Library::new(name).map_err(missing)?;
+            (*library.get::<ElapsedTime>("cuEventElapsedTime").map_err(missing)?, library)
+        };
+        let check = |code| match code {
+            CUresult::CUDA_SUCCESS => Ok(()),
+            _ => Err(format!("the NVIDIA driver cannot start: {}", describe(code))),
+        };
+        let (mut version, mut count) = (0, 0);
+        // SAFETY: the library is there, and the pointers are to locals.
+        unsafe {
+            check(sys::cuInit(0))?;
+            check(sys::cuDriverGetVersion(&mut version))?;
+            check(sys::cuDeviceGetCount(&mut count))?;
+        }
+        let version = (version as u32 / 1000, version as u32 % 1000 / 10);
+        if version < OLDEST {
+            return Err(format!(
+                "the NVIDIA driver supports CUDA {}.{}, and ruda needs 12.0 (driver 525) or newer",
+                version.0, version.1
+            ));
+        }
+        Ok(Driver { version, device_count: count as usize, elapsed_time, _library: library })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_missing_library_is_named() {
+        let reason = super::Driver::load("libcuda-absent.so.1").err().unwrap();
+        assert!(reason.contains("libcuda-absent.so.1 cannot be loaded"), "{reason}");
+    }
+}

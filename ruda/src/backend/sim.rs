@@ -1,0 +1,315 @@
+//! A stream of the simulator: a thread that runs jobs in order.
+
+use std::mem::offset_of;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::mpsc::{SyncSender, sync_channel};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Instant;
+
+use ruda_ptx::abi::{Mailbox, Record, StreamState};
+use ruda_sim::{Allocation, BadRange, Memory};
+
+use super::{Dispatch, Failure};
+use crate::launch::Plan;
+use crate::{Error, Result, Variant, lock};
+
+/// As a GPU's queue does, it holds the host back, which bounds the memory of queued work.
+const QUEUE_DEPTH: usize = 1024;
+
+type Job = Arc<dyn Fn(&Worker) -> Result<(), BadRange> + Send + Sync>;
+
+pub(crate) struct SimStream {
+    worker: Arc<Worker>,
+    jobs: SyncSender<Job>,
+    capture: Mutex<Option<Vec<Job>>>,
+}
+
+struct Worker {
+    memory: Memory,
+    state: Allocation,
+    mailbox: Allocation,
+    /// Set between launches, so that the host never sees half a record.
+    failure: Mutex<Option<Pending>>,
+    /// A job that failed, which the next wait reports.
+    broken: Mutex<Option<String>>,
+    stop: AtomicBool,
+    abandoned: AtomicBool,
+}
+
+enum Pending {
+    InMailbox,
+    Found(Finding),
+}
+
+/// Why the simulator ended a launch early.
+#[derive(Clone)]
+pub(crate) struct Finding {
+    pub plan: &'static Plan,
+    pub launch: u64,
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    pub error: ruda_sim::Error,
+}
+
+#[derive(Clone)]
+pub(crate) struct SimEvent(Arc<OnceLock<Instant>>);
+
+pub(crate) struct SimGraph(Arc<[Job]>);
+
+impl SimStream {
+    pub fn new(memory: Memory) -> Result<SimStream> {
+        let state = allocate(&memory, size_of::<StreamState>() as u64)?;
+        let mailbox = allocate(&memory, size_of::<Mailbox>() as u64)?;
+        let worker = Arc::new(Worker {
+            memory,
+            state,
+            mailbox,
+            failure: Mutex::default(),
+            broken: Mutex::default(),
+            stop: AtomicBool::new(false),
+            abandoned: AtomicBool::new(false),
+        });
+        worker.set(offset_of!(StreamState, mailbox), worker.mailbox.address());
+
+        let (jobs, queued) = sync_channel::<Job>(QUEUE_DEPTH);
+        let runner = worker.clone();
+        std::thread::Builder::new()
+            .name("ruda simulator".into())
+            .spawn(move || queued.iter().for_each(|job| runner.run(&job)))
+            .map_err(|error| Error::Driver(format!("cannot start the simulator: {error}")))?;
+        Ok(SimStream { worker, jobs, capture: Mutex::default() })
+    }
+
+    fn push(
+        &self,
+        job: impl Fn(&Worker) -> Result<(), BadRange> + Send + Sync + 'static,
+    ) -> Result<()> {
+        if let Some(captured) = &mut *lock(&self.capture) {
+            captured.push(Arc::new(job));
+            return Ok(());
+        }
+        self.send(Arc::new(job))
+    }
+
+    fn send(&self, job: Job) -> Result<()> {
+        self.jobs.send(job).map_err(|_| Error::Driver("the simulator's thread has ended".into()))
+    }
+
+    pub fn state_address(&self) -> u64 {
+        self.worker.state.address()
+    }
+
+    pub fn allocate(&self, bytes: u64) -> Result<Allocation> {
+        allocate(&self.worker.memory, bytes)
+    }
+
+    pub fn free(&self, allocation: Allocation) -> Result<()> {
+        self.push(move |_| {
+            let _freed_with_the_job = &allocation;
+            Ok(())
+        })
+    }
+
+    pub unsafe fn upload(&self, to: u64, from: *const u8, bytes: usize) -> Result<()> {
+        let from = from.expose_provenance();
+        self.push(move |worker| {
+            let from = std::ptr::with_exposed_provenance(from);
+            // SAFETY: the caller keeps the bytes unchanged until the stream has passed this job.
+            worker.memory.write(to, unsafe { std::slice::from_raw_parts(from, bytes) })
+        })
+    }
+
+    pub unsafe fn download(&self, to: *mut u8, from: u64, bytes: usize) -> Result<()> {
+        let to = to.expose_provenance();
+        self.push(move |worker| {
+            let to = std::ptr::with_exposed_provenance_mut::<u8>(to);
+            // SAFETY: the bytes are ours until the stream has passed this job, and are
+            // initialised before a reference to them exists.
+            let to = unsafe {
+                to.write_bytes(0, bytes);
+                std::slice::from_raw_parts_mut(to, bytes)
+            };
+            worker.memory.read(from, to)
+        })
+    }
+
+    pub fn copy(&self, to: u64, from: u64, bytes: u64) -> Result<()> {
+        self.push(move |worker| worker.memory.copy(to, from, bytes))
+    }
+
+    pub fn fill(&self, to: u64, pattern: &[u8], count: u64) -> Result<()> {
+        let pattern = pattern.to_vec();
+        self.push(move |worker| worker.memory.fill(to, &pattern, count))
+    }
+
+    pub fn launch(&self, kernel: &'static ruda_sim::Kernel, dispatch: &Dispatch) -> Result<()> {
+        let Dispatch { plan, launch, shape, grid, step_limit, .. } = *dispatch;
+        let params = dispatch.params.to_vec();
+        let slices: Vec<_> = (plan.kernel.params.iter().zip(dispatch.args))
+            .filter(|(_, arg)| arg.is_slice())
+            .map(|(param, arg)| ruda_sim::Slice {
+                name: param.name,
+                address: arg.address,
+                len: arg.len,
+                element_bytes: arg.element_bytes,
+            })
+            .collect();
+        let validate = plan.variant == Variant::Validate;
+        self.push(move |worker| {
+            let mut run = ruda_sim::Launch::new(grid, shape.block, &params);
+            run.dynamic_shared_bytes = shape.shared_bytes;
+            run.sanitize = validate;
+            run.step_limit = step_limit;
+            run.stop = Some(if validate { &worker.stop } else { &worker.abandoned });
+            run.slices = &slices;
+            let finding = kernel.run(&worker.memory, &run).err().map(|error| Finding {
+                plan,
+                launch,
+                grid: shape.grid,
+                block: shape.block,
+                error,
+            });
+            worker.note_failure(finding);
+            Ok(())
+        })
+    }
+
+    pub fn synchronize(&self) -> Result<()> {
+        self.mark()?.wait();
+        lock(&self.worker.broken).take().map_or(Ok(()), |reason| Err(Error::Driver(reason)))
+    }
+
+    pub fn mark(&self) -> Result<SimEvent> {
+        let event = SimEvent(Arc::default());
+        let reached = event.clone();
+        self.send(Arc::new(move |_| {
+            reached.0.get_or_init(Instant::now);
+            Ok(())
+        }))?;
+        Ok(event)
+    }
+
+    pub fn follow(&self, event: &SimEvent) -> Result<()> {
+        let event = event.clone();
+        self.push(move |_| {
+            event.wait();
+            Ok(())
+        })
+    }
+
+    pub fn failure(&self) -> Option<Failure> {
+        Some(match lock(&self.worker.failure).as_ref()? {
+            Pending::Found(finding) => Failure::Finding(finding.clone()),
+            Pending::InMailbox => {
+                let bytes: [u8; size_of::<Record>()] =
+                    self.worker.read(&self.worker.mailbox, offset_of!(Mailbox, fault));
+                // SAFETY: a record is integers alone, so any bytes are one.
+                Failure::Record(Box::new(unsafe {
+                    bytes.as_ptr().cast::<Record>().read_unaligned()
+                }))
+            }
+        })
+    }
+
+    pub fn clear_failure(&self) {
+        self.worker.write(&self.worker.mailbox, offset_of!(Mailbox, published), &[0; 4]);
+        *lock(&self.worker.failure) = None;
+    }
+
+    pub fn set_stop(&self, stop: bool) {
+        self.worker.stop.store(stop, SeqCst);
+    }
+
+    pub fn abandon(&self) -> Result<()> {
+        self.set_stop(true);
+        self.worker.abandoned.store(true, SeqCst);
+        Ok(())
+    }
+
+    pub fn begin_capture(&self) -> Result<()> {
+        *lock(&self.capture) = Some(Vec::new());
+        Ok(())
+    }
+
+    pub fn end_capture(&self) -> SimGraph {
+        SimGraph(lock(&self.capture).take().unwrap_or_default().into())
+    }
+
+    pub fn replay(&self, graph: &SimGraph) -> Result<()> {
+        let jobs = graph.0.clone();
+        self.push(move |worker| jobs.iter().try_for_each(|job| job(worker)))
+    }
+}
+
+impl Worker {
+    fn run(&self, job: &Job) {
+        let reason = match catch_unwind(AssertUnwindSafe(|| job(self))) {
+            Ok(Ok(())) => return,
+            Ok(Err(range)) => range.to_string(),
+            Err(_) => "the simulator panicked, which is a bug in ruda; please report it".into(),
+        };
+        lock(&self.broken).get_or_insert(reason);
+    }
+
+    /// Keeps the stream's first failure, and counts a finding as a failing kernel counts itself.
+    fn note_failure(&self, finding: Option<Finding>) {
+        let mut failure = lock(&self.failure);
+        // A sanitizer is silent after a panic, so its finding came first, and may be the cause.
+        let sanitized = finding.as_ref().is_some_and(|finding| {
+            use ruda_sim::FaultKind::{Divergence, Race, Uninitialized};
+            let ruda_sim::Error::Fault(fault) = &finding.error else { return false };
+            matches!(fault.kind, Race | Uninitialized | Divergence)
+        });
+        let published = self.read(&self.mailbox, offset_of!(Mailbox, published)) != [0; 4];
+        if failure.is_none() && published && !sanitized {
+            *failure = Some(Pending::InMailbox);
+        }
+        let Some(finding) = finding else { return };
+        let (first, later) =
+            (offset_of!(StreamState, failed_launch), offset_of!(StreamState, later_launch));
+        if failure.is_none() {
+            self.set(first, finding.launch);
+            *failure = Some(Pending::Found(finding));
+        } else if ![self.get(first), self.get(later)].contains(&finding.launch) {
+            let count = offset_of!(StreamState, later_launches);
+            self.set(later, finding.launch);
+            self.set(count, self.get(count) + 1);
+        }
+    }
+
+    fn get(&self, field: usize) -> u64 {
+        u64::from_le_bytes(self.read(&self.state, field))
+    }
+
+    fn set(&self, field: usize, value: u64) {
+        self.write(&self.state, field, &value.to_le_bytes());
+    }
+
+    fn read<const N: usize>(&self, within: &Allocation, offset: usize) -> [u8; N] {
+        let mut bytes = [0; N];
+        let read = self.memory.read(within.address() + offset as u64, &mut bytes);
+        read.expect("a field lies within its structure");
+        bytes
+    }
+
+    fn write(&self, within: &Allocation, offset: usize, bytes: &[u8]) {
+        let written = self.memory.write(within.address() + offset as u64, bytes);
+        written.expect("a field lies within its structure");
+    }
+}
+
+impl SimEvent {
+    /// Returns when it was reached.
+    pub fn wait(&self) -> Instant {
+        *self.0.wait()
+    }
+
+    pub fn is_reached(&self) -> bool {
+        self.0.get().is_some()
+    }
+}
+
+fn allocate(memory: &Memory, bytes: u64) -> Result<Allocation> {
+    memory.allocate(bytes).map_err(|error| Error::OutOfMemory(error.to_string()))
+}

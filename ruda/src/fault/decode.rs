@@ -1,0 +1,93 @@
+//! Turns what a kernel or the simulator reported into a [`Fault`].
+
+use std::sync::Arc;
+
+use ruda_ptx::abi::{Record, StreamState};
+use ruda_ptx::table::SiteKind;
+
+use super::{Fault, FaultKind, Location, Report, Witness};
+use crate::backend::Finding;
+use crate::launch::{Plan, dim3};
+use crate::stream::CAPTURED;
+use crate::{Error, Result};
+
+/// A failed check or a panic.
+pub(crate) fn from_record(record: &Record, state: &StreamState) -> Result<Fault> {
+    let (plan, site) = Plan::site_of(record)?;
+    let message = site.message.map(|index| &plan.kernel.messages[index as usize]);
+    let kind = match site.kind {
+        SiteKind::OutOfBounds => FaultKind::OutOfBounds,
+        SiteKind::DivideByZero => FaultKind::DivideByZero,
+        SiteKind::Overflow => FaultKind::Overflow,
+        SiteKind::Panic | SiteKind::Print => FaultKind::Panic,
+        SiteKind::Loop => FaultKind::Timeout,
+    };
+    Ok(Fault(Arc::new(Report {
+        kind,
+        kernel: plan.kernel.name,
+        outcome: outcome(kind),
+        message: match message {
+            Some(message) => message.render(&record.values),
+            None => "this loop was still running when the time was up".into(),
+        },
+        witnesses: vec![Witness {
+            stack: Location::stack(plan.kernel, Some(site.place)),
+            verb: message.map_or("run by", |message| message.verb),
+            thread: dim3(record.thread),
+            block: dim3(record.block),
+        }],
+        failed_threads: (kind != FaultKind::Timeout).then_some(state.failed_threads),
+        later_launches: state.later_launches,
+        replayed: record.launch & CAPTURED != 0,
+        launched_at: plan.launched_at,
+        grid: dim3(record.grid_dim),
+        block: dim3(record.block_dim),
+        compiler_bug: plan.has_proved(site),
+        help: None,
+    })))
+}
+
+/// What only the simulator sees.
+pub(crate) fn from_finding(finding: Finding, state: &StreamState) -> Result<Fault> {
+    let Finding { plan, launch, grid, block, error } = finding;
+    let ruda_sim::Error::Fault(found) = error else {
+        return Err(Error::Driver(format!(
+            "the simulator could not run kernel `{}`, launched at {}: {error}",
+            plan.kernel.name, plan.launched_at
+        )));
+    };
+    use ruda_sim::FaultKind as Found;
+    let kind = match found.kind {
+        Found::Race => FaultKind::Race,
+        Found::Uninitialized => FaultKind::Uninitialized,
+        Found::Divergence => FaultKind::Divergence,
+        Found::Deadlock | Found::StepLimit | Found::Stopped => FaultKind::Timeout,
+        Found::BadAddress => FaultKind::OutOfBounds,
+        Found::Trap => FaultKind::Panic,
+    };
+    let witnesses = found.witnesses.iter().map(|witness| Witness {
+        stack: Location::stack(plan.kernel, witness.place),
+        verb: witness.verb,
+        thread: dim3(witness.thread),
+        block: dim3(witness.block),
+    });
+    Ok(Fault(Arc::new(Report {
+        kind,
+        kernel: plan.kernel.name,
+        outcome: if kind == FaultKind::Timeout { outcome(kind) } else { "failed" },
+        witnesses: witnesses.collect(),
+        message: found.message,
+        failed_threads: None,
+        later_launches: state.later_launches,
+        replayed: launch & CAPTURED != 0,
+        launched_at: plan.launched_at,
+        grid: dim3(grid),
+        block: dim3(block),
+        compiler_bug: false,
+        help: Some(found.help).filter(|help| !help.is_empty()),
+    })))
+}
+
+fn outcome(kind: FaultKind) -> &'static str {
+    if kind == FaultKind::Timeout { "did not finish" } else { "panicked" }
+}

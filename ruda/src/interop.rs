@@ -1,0 +1,307 @@
+//! Shares memory and streams with cudarc and the libraries built on it, without copies.
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use bytemuck::Pod;
+use cudarc::driver::sys::CUdeviceptr;
+use cudarc::driver::{
+    CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, DeviceSlice, SyncOnDrop,
+};
+
+use crate::backend::cuda::{Gpu, GpuEvent, GpuStream};
+use crate::backend::{Engine, Purpose, Target};
+use crate::device::Shared;
+use crate::memory::{Allocation, Arg, Held, Origin, Owner, Sealed};
+use crate::settings::Settings;
+use crate::stream::{Effect, Queue};
+use crate::{Buffer, Device, Error, GpuSlice, GpuSliceMut, Result, Stream};
+
+/// The handle of `CU_STREAM_PER_THREAD`.
+const PER_THREAD_STREAM: usize = 2;
+
+/// Opens a documentation example that goes on only where there is a GPU.
+macro_rules! gpu_example {
+    ($($line:literal),*) => {
+        concat!(
+            "\n```\n# use ruda::prelude::*;\n",
+            "# let Ok(device) = Device::cuda(0) else { return Ok(()) };\n",
+            $($line, "\n",)*
+            "# Ok::<(), Box<dyn std::error::Error>>(())\n```"
+        )
+    };
+}
+#[cfg(feature = "nccl")]
+pub(crate) use gpu_example;
+
+impl Device {
+    /// Runs ruda in an application's own context, with `stream` as the device's stream.
+    #[doc = gpu_example!(
+        "let stream = ruda::cudarc::driver::CudaContext::new(0)?.default_stream();",
+        "let mut slice = stream.alloc_zeros::<f32>(2)?;",
+        "Device::from_cudarc(stream.clone())?.fill(&mut slice, 1.0)?;",
+        "assert_eq!(stream.clone_dtoh(&slice)?, [1.0, 1.0]);"
+    )]
+    pub fn from_cudarc(stream: Arc<CudaStream>) -> Result<Device> {
+        let settings = Settings::from_environment()?;
+        if stream.cu_stream().addr() == PER_THREAD_STREAM {
+            return Err(Error::Usage(
+                "the per-thread stream is another stream on each thread, and a `Device` is the \
+                 same on all; use `new_stream` or `default_stream`"
+                    .into(),
+            ));
+        }
+        let gpu = Gpu::of(stream.context())?;
+        let target = Target::Gpu(gpu, stream.context().clone());
+        Ok(Device::new(target, Engine::Gpu(GpuStream::adopt(gpu, stream)?), Ok(settings)))
+    }
+}
+
+impl Stream {
+    /// This stream as cudarc knows it, to make a cuBLAS handle or a `CudaSlice` on.
+    #[doc = gpu_example!("let slice = device.cudarc()?.alloc_zeros::<f32>(2)?;")]
+    pub fn cudarc(&self) -> Result<&Arc<CudaStream>> {
+        Ok(&self.queue().on_gpu()?.stream)
+    }
+
+    /// Lends a buffer or view, to read, to a call that takes cudarc's `DevicePtr`.
+    ///
+    /// It returns the fault of a failed launch that could have written the elements. To know that,
+    /// it waits for another stream that is still writing them.
+    #[doc = gpu_example!(
+        "let x = device.upload(&[1.0f32, 2.0])?;",
+        "assert_eq!(device.cudarc()?.clone_dtoh(&device.lend(&x)?)?, [1.0, 2.0]);"
+    )]
+    pub fn lend<'a, T: Pod>(&'a self, slice: &'a impl GpuSlice<T>) -> Result<Lent<'a, T>> {
+        Loan::new(self, slice.arg()).map(|loan| Lent(loan, PhantomData))
+    }
+
+    /// Lends a buffer or view, to write, to a call that takes cudarc's `DevicePtrMut`.
+    #[doc = gpu_example!(
+        "let mut y = device.zeros::<f32>(2)?;",
+        "device.cudarc()?.memcpy_htod(&[1.0, 2.0], &mut device.lend_mut(&mut y)?)?;",
+        "assert_eq!(y.to_vec()?, [1.0, 2.0]);"
+    )]
+    pub fn lend_mut<'a, T: Pod>(
+        &'a self,
+        slice: &'a mut impl GpuSliceMut<T>,
+    ) -> Result<LentMut<'a, T>> {
+        Loan::new(self, slice.arg_mut()).map(|loan| LentMut(loan, PhantomData))
+    }
+
+    /// Views `len` elements at a device address as a buffer that does not own them. Dropping it
+    /// waits for the streams that use it, and frees nothing.
+    ///
+    /// # Safety
+    ///
+    /// The memory must be this device's, and stay allocated until the buffer and every graph that
+    /// holds it are dropped. Until then, other uses of it must be ordered with ruda's, for example
+    /// by being queued on this stream, and no launch may get it twice unless both only read.
+    #[doc = device_example!(
+        "let owner = device.upload(&[1u32, 2, 3])?;",
+        "// SAFETY: `owner` outlives `tail`, and nothing writes to it.",
+        "let tail = unsafe { device.wrap_raw::<u32>(owner.address() + 4, 2)? };",
+        "assert_eq!(tail.to_vec()?, [2, 3]);"
+    )]
+    pub unsafe fn wrap_raw<T: Pod>(&self, address: u64, len: usize) -> Result<Buffer<T>> {
+        Ok(Buffer::new(Allocation::borrowed::<T>(self.queue(), address, len)?, len))
+    }
+}
+
+impl Queue {
+    fn on_gpu(&self) -> Result<&GpuStream> {
+        match &self.engine {
+            Engine::Gpu(stream) => Ok(stream),
+            Engine::Sim(_) => Err(Error::needs_gpu("working with cudarc")),
+        }
+    }
+}
+
+/// Elements that cudarc may read, from [`Stream::lend`].
+#[doc = gpu_example!(
+    "let x = device.zeros::<f32>(2)?;",
+    "let copy = device.cudarc()?.clone_dtod(&device.lend(&x)?)?;"
+)]
+pub struct Lent<'a, T>(Loan<'a>, PhantomData<&'a [T]>);
+
+/// Elements that cudarc may read and write, from [`Stream::lend_mut`].
+#[doc = gpu_example!(
+    "let mut y = device.upload(&[1.0f32])?;",
+    "device.cudarc()?.memset_zeros(&mut device.lend_mut(&mut y)?)?;"
+)]
+pub struct LentMut<'a, T>(Loan<'a>, PhantomData<&'a mut [T]>);
+
+/// Counts as a use of the memory when it starts, when its address is taken and when it ends, so
+/// that the library's work lies between two of them. Forgetting it leaks the memory.
+struct Loan<'a> {
+    queue: &'a Arc<Queue>,
+    engine: &'a GpuStream,
+    held: Held,
+    len: usize,
+}
+
+impl<'a> Loan<'a> {
+    fn new(stream: &'a Stream, arg: Arg) -> Result<Self> {
+        let queue = stream.queue();
+        let engine = queue.on_gpu()?;
+        queue.check_same_device(&arg, || "the buffer to lend".into())?;
+        let held = Held::new(&arg)?.expect("a slice is not a value");
+        let loan = Loan { queue, engine, held, len: arg.len as usize };
+        loan.note_use()?.iter().try_for_each(Origin::verify)?;
+        Ok(loan)
+    }
+
+    fn note_use(&self) -> Result<Vec<Origin>> {
+        self.queue.submit_traced(&mut [self.held.arg()], Effect::Compute, |_, _| Ok(()))
+    }
+
+    fn address<'s>(&self, user: &'s CudaStream) -> (CUdeviceptr, SyncOnDrop<'s>) {
+        let ours = &self.engine.stream;
+        let is_ours = user.cu_stream() == ours.cu_stream() && user.context() == ours.context();
+        // cudarc's signature has no room for an error, and the next call on the stream has.
+        if self.note_use().is_err() || !is_ours {
+            user.context().record_err(ours.synchronize());
+        }
+        // ruda cannot follow the work of a stream that it does not know.
+        (self.held.arg().address, SyncOnDrop::Sync(Some(user).filter(|_| !is_ours)))
+    }
+}
+
+impl Drop for Loan<'_> {
+    fn drop(&mut self) {
+        // This fails only in a lost context, where nothing runs any more.
+        let _ = self.note_use();
+    }
+}
+
+macro_rules! lent {
+    ($($name:ident),*) => {$(
+        impl<T> DeviceSlice<T> for $name<'_, T> {
+            fn len(&self) -> usize {
+                self.0.len
+            }
+
+            fn stream(&self) -> &Arc<CudaStream> {
+                &self.0.engine.stream
+            }
+        }
+
+        impl<T> DevicePtr<T> for $name<'_, T> {
+            fn device_ptr<'a>(&'a self, stream: &'a CudaStream) -> (CUdeviceptr, SyncOnDrop<'a>) {
+                self.0.address(stream)
+            }
+        }
+
+        impl<T> std::fmt::Debug for $name<'_, T> {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.debug_struct(stringify!($name)).field("len", &self.0.len).finish_non_exhaustive()
+            }
+        }
+    )*};
+}
+lent!(Lent, LentMut);
+
+impl<T> DevicePtrMut<T> for LentMut<'_, T> {
+    fn device_ptr_mut<'a>(&'a mut self, stream: &'a CudaStream) -> (CUdeviceptr, SyncOnDrop<'a>) {
+        self.0.address(stream)
+    }
+}
+
+/// One of cudarc's slices as an operand. cudarc sees each use as one on the slice's own stream,
+/// which is joined with ours before and after, so its own tracking and freeing stay right.
+pub(crate) struct Foreign<'a> {
+    stream: Arc<CudaStream>,
+    slice: ForeignSlice<'a>,
+}
+
+enum ForeignSlice<'a> {
+    Read(&'a dyn Readable),
+    Written(&'a mut dyn Writable),
+}
+
+trait Readable {
+    /// Tells cudarc of a read at this point of `stream`, and returns the address.
+    fn read_on(&self, stream: &CudaStream) -> u64;
+}
+
+trait Writable {
+    fn write_on(&mut self, stream: &CudaStream) -> u64;
+}
+
+impl Foreign<'_> {
+    pub fn is_on(&self, device: &Shared) -> bool {
+        device
+            .target
+            .gpu()
+            .is_some_and(|gpu| gpu.context.cu_ctx() == self.stream.context().cu_ctx())
+    }
+
+    pub fn borrow(&mut self, queue: &Queue) -> Result<()> {
+        let ours = queue.on_gpu()?;
+        join(ours.gpu, &self.stream, &ours.stream)
+    }
+
+    pub fn give_back(&mut self, queue: &Queue) -> Result<()> {
+        let ours = queue.on_gpu()?;
+        join(ours.gpu, &ours.stream, &self.stream)?;
+        self.note_use();
+        Ok(())
+    }
+
+    fn note_use(&mut self) -> u64 {
+        match &mut self.slice {
+            ForeignSlice::Read(slice) => slice.read_on(&self.stream),
+            ForeignSlice::Written(slice) => slice.write_on(&self.stream),
+        }
+    }
+}
+
+fn foreign_arg<'a, T>(stream: Arc<CudaStream>, len: usize, slice: ForeignSlice<'a>) -> Arg<'a> {
+    let mut foreign = Foreign { stream, slice };
+    Arg::new::<T>(foreign.note_use(), len, Owner::Cudarc(foreign))
+}
+
+fn join(gpu: &'static Gpu, first: &CudaStream, then: &CudaStream) -> Result<()> {
+    if first.cu_stream() == then.cu_stream() {
+        return Ok(());
+    }
+    GpuEvent::record(gpu, first, Purpose::Order)?.hold_back(gpu, then)
+}
+
+macro_rules! readable {
+    ($($ty:ty),*) => {$(
+        impl<T> Sealed for $ty {}
+
+        impl<T> Readable for $ty {
+            fn read_on(&self, stream: &CudaStream) -> u64 {
+                self.device_ptr(stream).0
+            }
+        }
+
+        impl<T: Pod> GpuSlice<T> for $ty {
+            fn arg(&self) -> Arg<'_> {
+                let (stream, len) = (DeviceSlice::stream(self).clone(), DeviceSlice::len(self));
+                foreign_arg::<T>(stream, len, ForeignSlice::Read(self))
+            }
+        }
+    )*};
+}
+readable!(CudaSlice<T>, CudaView<'_, T>, CudaViewMut<'_, T>);
+
+macro_rules! writable {
+    ($($ty:ty),*) => {$(
+        impl<T> Writable for $ty {
+            fn write_on(&mut self, stream: &CudaStream) -> u64 {
+                self.device_ptr_mut(stream).0
+            }
+        }
+
+        impl<T: Pod> GpuSliceMut<T> for $ty {
+            fn arg_mut(&mut self) -> Arg<'_> {
+                let (stream, len) = (DeviceSlice::stream(self).clone(), DeviceSlice::len(self));
+                foreign_arg::<T>(stream, len, ForeignSlice::Written(self))
+            }
+        }
+    )*};
+}
+writable!(CudaSlice<T>, CudaViewMut<'_, T>);

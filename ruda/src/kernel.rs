@@ -1,0 +1,205 @@
+//! A compiled kernel, and what it needs of a GPU.
+
+use std::fmt;
+
+use crate::backend::cuda::GpuModule;
+use crate::launch::{Loaded, dim3};
+use crate::private::KernelData;
+use crate::{Checks, Dim3, Error, Result, Stream};
+
+/// Opens a documentation example with a kernel `scale` to look at.
+macro_rules! example {
+    ($($line:literal),*) => {
+        device_example!(
+            "# #[kernel] fn scale(y: &mut [f32]) { y[global_idx().x] *= 2.0; }",
+            $($line),*
+        )
+    };
+}
+
+/// As [`example`], with its `resources` if there is a GPU.
+macro_rules! resources_example {
+    ($($line:literal),*) => {
+        example!(
+            "# let Ok(device) = Device::cuda(0) else { return Ok(()) };",
+            "let resources = scale::kernel().resources(&device, Variant::Proved)?;",
+            $($line),*
+        )
+    };
+}
+
+/// The four compilations of a kernel, all embedded in the program. [`Checks`] chooses among them.
+#[doc = example!("assert!(scale::ptx(Variant::Checked).contains(\".entry\"));")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Variant {
+    /// Only the checks that no launch proof covers.
+    Proved,
+    /// Every check that is not proved at build time.
+    Checked,
+    /// No bounds checks. Assertions stay.
+    Unchecked,
+    /// Every check, and also integer overflow, `debug_assert!`, `get_unchecked` and loops that can
+    /// be stopped.
+    Validate,
+}
+
+/// One instance of a kernel, from `name::kernel()`.
+#[doc = example!("assert_eq!(scale::kernel().name(), \"scale\");")]
+#[derive(Clone, Copy)]
+pub struct Kernel(&'static KernelData);
+
+/// What one variant of a kernel uses on one GPU, from [`Kernel::resources`].
+#[doc = resources_example!("println!(\"{resources}\");")]
+#[derive(Clone, Copy)]
+pub struct Resources {
+    module: &'static GpuModule,
+    spill_bytes: usize,
+}
+
+impl Kernel {
+    pub(crate) const fn new(data: &'static KernelData) -> Kernel {
+        Kernel(data)
+    }
+
+    /// Its name, with its generic arguments.
+    #[doc = example!("assert_eq!(scale::kernel().name(), \"scale\");")]
+    pub fn name(&self) -> &'static str {
+        self.0.name
+    }
+
+    /// The embedded PTX of `variant`.
+    #[doc = example!("assert_eq!(scale::kernel().ptx(Variant::Proved), scale::ptx(Variant::Proved));")]
+    pub fn ptx(&self, variant: Variant) -> &'static str {
+        self.0.image(variant).ptx
+    }
+
+    /// Compiles `variant` for the stream's GPU, as it runs when every proof holds, and says what
+    /// it uses. The simulator has no registers to count, and gives an error.
+    #[doc = resources_example!("assert_eq!(resources.spill_bytes(), 0);")]
+    pub fn resources(&self, on: &Stream, variant: Variant) -> Result<Resources> {
+        let device = &on.queue().device;
+        let needs_gpu = || Error::needs_gpu("counting a kernel's resources");
+        let gpu = device.target.gpu().ok_or_else(needs_gpu)?;
+        let loaded = Loaded::ideal(self.0, device, variant)?;
+        let module = loaded.on_gpu().ok_or_else(needs_gpu)?;
+        let spill_bytes = match module.local_bytes {
+            0 => 0,
+            _ => {
+                let ptx = ruda_ptx::marks::patch(self.ptx(variant), loaded.facts);
+                spill_bytes(&GpuModule::assemble(gpu, self.0, &ptx, device.settings()?.debug)?.1)?
+            }
+        };
+        Ok(Resources { module, spill_bytes })
+    }
+
+    /// The kernel's `block` option, or else the largest one-dimensional block that gives it the
+    /// best occupancy in the device's present mode, with `shared_bytes` of dynamic shared memory.
+    /// On the simulator that is 256.
+    #[doc = example!(
+        "let block = scale::kernel().suggested_block(&device, 0)?;",
+        "let mut y = device.zeros(4 * block.x)?;",
+        "scale::launch(&device, Launch::new(4, block), &mut y)?;"
+    )]
+    pub fn suggested_block(&self, on: &Stream, shared_bytes: usize) -> Result<Dim3> {
+        if let Some(block) = self.0.block {
+            return Ok(dim3(block));
+        }
+        let device = &on.queue().device;
+        let variant = match device.checks() {
+            Checks::Auto | Checks::Enforce => Variant::Proved,
+            Checks::OnDevice => Variant::Checked,
+            Checks::Validate => Variant::Validate,
+        };
+        let module = Loaded::ideal(self.0, device, variant)?.on_gpu();
+        let most = device.properties().max_shared_bytes_per_block;
+        let threads = match module {
+            _ if shared_bytes.saturating_add(self.0.shared_bytes as usize) > most => 0,
+            Some(module) => module.best_block(shared_bytes)?,
+            None => 256,
+        };
+        if threads == 0 {
+            return Err(Error::Launch(format!(
+                "no block of kernel `{}` fits with {shared_bytes} bytes of dynamic shared memory: \
+                 a block may have {most} in all",
+                self.0.name
+            )));
+        }
+        Ok(threads.into())
+    }
+}
+
+/// Reads the assembler's remark "24 bytes spill stores".
+fn spill_bytes(remarks: &str) -> Result<usize> {
+    let count = |(before, _): (&str, _)| before.rsplit(' ').next()?.parse().ok();
+    remarks.split_once(" bytes spill stores").and_then(count).ok_or_else(|| {
+        Error::Driver(format!("the JIT's log does not say how much was spilled: {remarks:?}"))
+    })
+}
+
+impl Resources {
+    /// Registers a thread.
+    #[doc = resources_example!("assert!(resources.registers() <= 255);")]
+    pub fn registers(&self) -> usize {
+        self.module.registers
+    }
+
+    /// Bytes that a thread's code stores to local memory for want of registers.
+    #[doc = resources_example!("assert_eq!(resources.spill_bytes(), 0);")]
+    pub fn spill_bytes(&self) -> usize {
+        self.spill_bytes
+    }
+
+    /// Local memory a thread: spills, and arrays indexed at run time.
+    #[doc = resources_example!("assert_eq!(resources.local_bytes(), 0);")]
+    pub fn local_bytes(&self) -> usize {
+        self.module.local_bytes
+    }
+
+    /// Static shared memory a block.
+    #[doc = resources_example!("assert_eq!(resources.shared_bytes(), 0);")]
+    pub fn shared_bytes(&self) -> usize {
+        self.module.shared_bytes
+    }
+
+    /// The most threads that a block can have.
+    #[doc = resources_example!("assert_eq!(resources.max_threads_per_block(), 1024);")]
+    pub fn max_threads_per_block(&self) -> usize {
+        self.module.max_threads
+    }
+
+    /// The share of a multiprocessor's threads, from 0 to 1, that blocks of `threads` threads and
+    /// `shared_bytes` of dynamic shared memory can keep busy.
+    #[doc = resources_example!("assert!(resources.occupancy(256, 0)? > 0.5);")]
+    pub fn occupancy(&self, threads: usize, shared_bytes: usize) -> Result<f64> {
+        match i32::try_from(shared_bytes) {
+            Ok(bytes) if (1..=self.module.max_threads).contains(&threads) => {
+                self.module.occupancy(threads as u32, bytes as u32)
+            }
+            _ => Ok(0.0),
+        }
+    }
+}
+
+impl fmt::Display for Resources {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let GpuModule { registers, local_bytes, shared_bytes, max_threads, .. } = self.module;
+        write!(
+            f,
+            "{registers} registers, {} bytes spilled, {local_bytes} bytes local, {shared_bytes} \
+             bytes shared, at most {max_threads} threads a block",
+            self.spill_bytes
+        )
+    }
+}
+
+impl fmt::Debug for Resources {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl fmt::Debug for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Kernel").field(&self.0.name).finish()
+    }
+}

@@ -1,0 +1,131 @@
+//! From a typed `launch` to work on a stream.
+
+mod dump;
+mod info;
+mod plan;
+mod shape;
+
+use std::mem::MaybeUninit;
+use std::panic::Location;
+use std::sync::atomic::Ordering::Relaxed;
+
+use ruda_ptx::abi::{Header, MAX_PARAM_BYTES};
+
+pub use self::info::{KeptCheck, LaunchInfo};
+pub use self::plan::Plans;
+pub(crate) use self::plan::{Loaded, Plan, Route};
+pub use self::shape::{Extent, Launch};
+pub(crate) use self::shape::{Shape, dim3};
+use crate::backend::Dispatch;
+use crate::memory::{Arg, Owner};
+use crate::private::KernelData;
+use crate::stream::Effect;
+use crate::{Checks, Result, Stream};
+
+/// Queues `kernel`, with the checks that the device's mode asks for.
+///
+/// # Safety
+///
+/// `kernel` must be as the compiler made it, and `args` must have its parameters' types.
+#[track_caller]
+#[inline]
+pub unsafe fn launch(
+    kernel: &'static KernelData,
+    stream: &Stream,
+    launch: Launch,
+    args: &mut [Arg],
+) -> Result<()> {
+    let route = match stream.queue().device.checks() {
+        Checks::Auto | Checks::Enforce => Route::Proofs,
+        Checks::OnDevice => Route::OnDevice,
+        Checks::Validate => Route::Validate,
+    };
+    // SAFETY: the caller's promise.
+    unsafe { submit(kernel, stream, launch, args, route, Location::caller()) }
+}
+
+/// As [`launch`], but without bounds checks under [`Checks::Auto`].
+///
+/// # Safety
+///
+/// As for [`launch`], and no thread may index out of bounds.
+#[track_caller]
+#[inline]
+pub unsafe fn launch_unchecked(
+    kernel: &'static KernelData,
+    stream: &Stream,
+    shape: Launch,
+    args: &mut [Arg],
+) -> Result<()> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match stream.queue().device.checks() {
+            Checks::Auto => {
+                submit(kernel, stream, shape, args, Route::Unchecked, Location::caller())
+            }
+            _ => launch(kernel, stream, shape, args),
+        }
+    }
+}
+
+unsafe fn submit(
+    kernel: &'static KernelData,
+    stream: &Stream,
+    launch: Launch,
+    args: &mut [Arg],
+    route: Route,
+    launched_at: &'static Location<'static>,
+) -> Result<()> {
+    let queue = stream.queue();
+    let device = &*queue.device;
+    let settings = device.settings()?;
+    assert_eq!(args.len(), kernel.params.len(), "one argument for each parameter");
+
+    let mut storage = [MaybeUninit::<u8>::uninit(); MAX_PARAM_BYTES];
+    let params = &mut storage[..kernel.param_bytes as usize];
+    params.fill(MaybeUninit::new(0));
+    // SAFETY: these bytes were just initialised.
+    let params = unsafe { &mut *(std::ptr::from_mut(params) as *mut [u8]) };
+    for (param, arg) in kernel.params.iter().zip(&*args) {
+        queue.check_same_device(arg, || {
+            format!("cannot launch kernel `{}`: its argument `{}`", kernel.name, param.name)
+        })?;
+        let out = &mut params[param.offset as usize..][..param.bytes as usize];
+        match arg.owner {
+            Owner::Value(value) => {
+                assert_eq!(arg.bytes(), param.bytes.into(), "the layout of `{}`", param.name);
+                value.write(out);
+            }
+            _ => out.copy_from_slice(bytemuck::bytes_of(&[arg.address, arg.len])),
+        }
+    }
+
+    let Some(shape) = launch.resolve(kernel, device.properties())? else { return Ok(()) };
+    let facts = match route {
+        Route::OnDevice => 0,
+        _ => (kernel.proof)(params, shape.grid, shape.block, shape.shared_bytes),
+    };
+    let plan = Plan::find(kernel, device, settings, route, facts, launched_at)?;
+    shape.check_fits(kernel, plan.loaded, device.properties())?;
+
+    let (mut grid, mut requested_grid) = (shape.grid, 0);
+    if let Some(merge) = plan.image().merge {
+        requested_grid = grid[usize::from(merge.axis)];
+        if plan.loaded.facts >> merge.fact & 1 == 1 {
+            grid[usize::from(merge.axis)] = requested_grid.div_ceil(merge.factor);
+        }
+    }
+    let (state, step_limit) = (queue.engine.state_address(), device.step_limit.load(Relaxed));
+    queue.submit(args, Effect::Compute, |turn, args| {
+        turn.note_launch(LaunchInfo { plan, shape })?;
+        let launch = turn.number;
+        let header = Header { state, launch, origin: plan.number, requested_grid, reserved: 0 };
+        let start = params[..size_of::<Header>()].as_mut_ptr().cast::<Header>();
+        // SAFETY: the header fits and has no padding. The arguments are the kernel's, and the
+        // plan's module relies only on facts that the proof has just established for them.
+        unsafe {
+            start.write_unaligned(header);
+            queue.engine.launch(&Dispatch { plan, launch, shape, grid, params, args, step_limit })
+        }
+    })
+}

@@ -1,0 +1,274 @@
+//! Chooses the variant for a launch, loads it, and remembers both.
+
+use std::panic::Location;
+use std::sync::{Mutex, OnceLock};
+use std::time::Instant;
+
+use ruda_ptx::abi::Record;
+use ruda_ptx::table::{Coverage, Image, Site};
+
+use super::shape::refuse;
+use super::{dump, info};
+use crate::backend::Module;
+use crate::backend::cuda::{Gpu, GpuModule};
+use crate::device::Shared;
+use crate::private::KernelData;
+use crate::settings::{DebugLevel, LogLevel, Settings};
+use crate::{Error, Result, Variant, lock};
+
+/// How many patched modules a kernel may have on one GPU. Later launches take the best of them
+/// that is right for their facts, so a program cannot go on compiling for ever.
+const MAX_PATCHED: usize = 16;
+
+/// Every plan, by number, so that a record can be traced to its launch.
+static PLANS: Mutex<Vec<&'static Plan>> = Mutex::new(Vec::new());
+
+/// What one kernel has loaded and decided so far.
+#[derive(Default)]
+pub struct Plans {
+    /// A list that a warm launch walks without a lock.
+    first: OnceLock<&'static Plan>,
+    /// Its lock also serialises additions to the list.
+    modules: Mutex<Vec<&'static Loaded>>,
+}
+
+/// How the device's mode and the choice of `launch` or `launch_unchecked` want a launch checked.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Route {
+    Proofs,
+    Unchecked,
+    OnDevice,
+    Validate,
+}
+
+/// What a module was built for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Platform {
+    gpu: Option<usize>,
+    debug: DebugLevel,
+}
+
+/// What runs for one call of `launch` in the source, when the proofs give one answer.
+pub(crate) struct Plan {
+    /// Never 0.
+    pub number: u64,
+    pub kernel: &'static KernelData,
+    pub launched_at: &'static Location<'static>,
+    pub route: Route,
+    /// The facts that hold.
+    pub facts: u64,
+    pub variant: Variant,
+    pub loaded: &'static Loaded,
+    next: OnceLock<&'static Plan>,
+}
+
+pub(crate) struct Loaded {
+    platform: Platform,
+    pub variant: Variant,
+    /// The facts that were patched into it.
+    pub facts: u64,
+    pub module: Module,
+}
+
+impl Plans {
+    pub const fn new() -> Plans {
+        Plans { first: OnceLock::new(), modules: Mutex::new(Vec::new()) }
+    }
+
+    #[inline]
+    fn iter(&self) -> impl Iterator<Item = &'static Plan> {
+        std::iter::successors(self.first.get().copied(), |plan| plan.next.get().copied())
+    }
+}
+
+impl Platform {
+    #[inline]
+    fn of(device: &Shared, settings: &Settings) -> Platform {
+        let gpu = device.target.gpu().map(|gpu| std::ptr::from_ref(gpu).addr());
+        Platform { gpu, debug: settings.debug }
+    }
+}
+
+impl Plan {
+    #[inline]
+    pub fn find(
+        kernel: &'static KernelData,
+        device: &Shared,
+        settings: &Settings,
+        route: Route,
+        facts: u64,
+        launched_at: &'static Location<'static>,
+    ) -> Result<&'static Plan> {
+        let platform = Platform::of(device, settings);
+        let known = || {
+            kernel.plans.iter().find(|plan| {
+                std::ptr::eq(plan.launched_at, launched_at)
+                    && (plan.facts, plan.route, plan.loaded.platform) == (facts, route, platform)
+            })
+        };
+        if let Some(plan) = known() {
+            return Ok(plan);
+        }
+
+        let mut modules = lock(&kernel.plans.modules);
+        if let Some(plan) = known() {
+            return Ok(plan);
+        }
+        let runs = |variant| kernel.image(variant).needs & !facts == 0;
+        let variant = match route {
+            Route::Validate => Variant::Validate,
+            Route::Unchecked if runs(Variant::Unchecked) => Variant::Unchecked,
+            Route::Proofs if runs(Variant::Proved) => Variant::Proved,
+            _ => Variant::Checked,
+        };
+        let loaded = Loaded::find(&mut modules, kernel, device, settings, variant, facts)?;
+        let mut plans = lock(&PLANS);
+        let (number, next) = (plans.len() as u64 + 1, OnceLock::new());
+        let plan = Plan { number, kernel, launched_at, route, facts, variant, loaded, next };
+        let plan = &*Box::leak(Box::new(plan));
+        plans.push(plan);
+        kernel
+            .plans
+            .iter()
+            .last()
+            .map_or(&kernel.plans.first, |last| &last.next)
+            .get_or_init(|| plan);
+        drop((plans, modules));
+        settings.log(LogLevel::Basic, info::Explanation(plan));
+        Ok(plan)
+    }
+
+    pub fn numbered(number: u64) -> Option<&'static Plan> {
+        lock(&PLANS).get(usize::try_from(number.checked_sub(1)?).ok()?).copied()
+    }
+
+    pub fn site_of(record: &Record) -> Result<(&'static Plan, &'static Site)> {
+        let plan = Plan::numbered(record.origin);
+        plan.and_then(|plan| Some((plan, plan.kernel.sites.get(record.site as usize)?))).ok_or_else(
+            || {
+                Error::Driver(
+                "a kernel's report is damaged, which an unchecked write out of bounds can cause; \
+                 run with RUDA_CHECKS=validate"
+                    .into(),
+            )
+            },
+        )
+    }
+
+    #[inline]
+    pub fn image(&self) -> &'static Image {
+        self.kernel.image(self.variant)
+    }
+
+    /// Whether the compiler or this launch's proof says that the check at `site` cannot fail.
+    pub fn has_proved(&self, site: &Site) -> bool {
+        match site.coverage {
+            Coverage::BuildTime => true,
+            Coverage::Launch(fact) => self.facts >> fact & 1 == 1,
+            Coverage::None | Coverage::Device(_) => false,
+        }
+    }
+}
+
+impl Loaded {
+    /// `variant` as it runs where every fact holds.
+    pub fn ideal(
+        kernel: &KernelData,
+        device: &Shared,
+        variant: Variant,
+    ) -> Result<&'static Loaded> {
+        let facts = if variant == Variant::Checked { 0 } else { u64::MAX };
+        let modules = &mut lock(&kernel.plans.modules);
+        Loaded::find(modules, kernel, device, device.settings()?, variant, facts)
+    }
+
+    fn find(
+        modules: &mut Vec<&'static Loaded>,
+        kernel: &KernelData,
+        device: &Shared,
+        settings: &Settings,
+        variant: Variant,
+        facts: u64,
+    ) -> Result<&'static Loaded> {
+        let platform = Platform::of(device, settings);
+        let mut facts = facts & kernel.image(variant).switches;
+        let alike = modules
+            .iter()
+            .copied()
+            .filter(|has| (has.platform, has.variant) == (platform, variant));
+        if alike.clone().count() >= MAX_PATCHED && facts != kernel.image(variant).switches {
+            let usable = alike.clone().map(|has| has.facts).filter(|has| has & !facts == 0);
+            facts = usable.max_by_key(|has| has.count_ones()).unwrap_or(0);
+        }
+        let name = kernel.name;
+        if let Some(loaded) = alike.clone().find(|has| has.facts == facts) {
+            settings
+                .log(LogLevel::Basic, format_args!("reusing the {variant:?} module of `{name}`"));
+            return Ok(loaded);
+        }
+
+        let gpu = device.target.gpu();
+        gpu.map_or(Ok(()), |gpu| check_requirement(kernel, gpu))?;
+        let ptx = ruda_ptx::marks::patch(kernel.image(variant).ptx, facts);
+        // Before loading, so that PTX which is refused can be looked at.
+        let dump = settings
+            .dump
+            .as_deref()
+            .map(|folder| dump::sources(folder, kernel, variant, facts, &ptx));
+        let dump = dump.transpose()?;
+        settings.log(LogLevel::Full, format_args!("the {variant:?} PTX of `{name}`:\n{ptx}"));
+        let start = Instant::now();
+        let module = match gpu {
+            Some(gpu) => Module::Gpu(GpuModule::load(gpu, kernel, &ptx, settings.debug)?),
+            None => Module::Sim(
+                ruda_sim::Kernel::parse(&ptx, kernel.entry)
+                    .map_err(|error| Error::Jit(format!("kernel `{name}`: {error}")))?,
+            ),
+        };
+        let (time, on) = (start.elapsed(), device.properties().name());
+        settings.log(
+            LogLevel::Basic,
+            format_args!(
+                "loaded the {variant:?} module of `{name}` on the {on}; the JIT took {time:.1?}"
+            ),
+        );
+        if let (Some(gpu), Some(path)) = (gpu, dump) {
+            let (cubin, _) = GpuModule::assemble(gpu, kernel, &ptx, settings.debug)?;
+            dump::write(&path.with_extension("cubin"), &cubin)?;
+        }
+        let loaded = &*Box::leak(Box::new(Loaded { platform, variant, facts, module }));
+        modules.push(loaded);
+        Ok(loaded)
+    }
+
+    #[inline]
+    pub fn on_gpu(&self) -> Option<&GpuModule> {
+        match &self.module {
+            Module::Gpu(module) => Some(module),
+            Module::Sim(_) => None,
+        }
+    }
+}
+
+fn check_requirement(kernel: &KernelData, gpu: &Gpu) -> Result<()> {
+    let (major, minor) = gpu.properties.compute_capability.unwrap_or_default();
+    check_architecture(kernel, &gpu.properties.name, major * 10 + minor)
+}
+
+fn check_architecture(kernel: &KernelData, gpu: &str, has: u32) -> Result<()> {
+    let Some(needs) = kernel.requirement else { return Ok(()) };
+    if has == needs.architecture || (has > needs.architecture && !needs.exact) {
+        return Ok(());
+    }
+    let stack = crate::Location::stack(kernel, Some(needs.place));
+    refuse(
+        kernel,
+        format_args!(
+            "{} at {} needs sm_{}{}, and the {gpu} is sm_{has}",
+            needs.feature,
+            stack[0],
+            needs.architecture,
+            if needs.exact { " exactly" } else { " or newer" },
+        ),
+    )
+}

@@ -1,0 +1,180 @@
+//! One operand of a launch or a copy, with its type erased.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytemuck::Pod;
+
+use super::allocation::Allocation;
+use super::history::Origin;
+use super::{GpuSlice, GpuSliceMut};
+use crate::device::Shared;
+use crate::interop::Foreign;
+use crate::private::DeviceValue;
+use crate::stream::{Effect, Queue, Turn};
+use crate::{Error, Result, lock};
+
+/// One argument of a launch.
+pub struct Arg<'a> {
+    pub(crate) address: u64,
+    pub(crate) len: u64,
+    pub(crate) element_bytes: u64,
+    pub(crate) owner: Owner<'a>,
+}
+
+pub(crate) enum Owner<'a> {
+    Value(&'a dyn Value),
+    Reads(&'a Arc<Allocation>),
+    Writes(&'a Arc<Allocation>),
+    Cudarc(Foreign<'a>),
+}
+
+pub(crate) trait Value {
+    fn write(&self, out: &mut [u8]);
+}
+
+impl<T: DeviceValue> Value for T {
+    #[inline]
+    fn write(&self, out: &mut [u8]) {
+        DeviceValue::write(self, out);
+    }
+}
+
+impl<'a> Arg<'a> {
+    #[inline]
+    pub fn value<T: DeviceValue>(value: &'a T) -> Self {
+        Arg { address: 0, len: 1, element_bytes: T::LAYOUT.size as u64, owner: Owner::Value(value) }
+    }
+
+    #[inline]
+    pub fn slice<T: Pod>(slice: &'a (impl GpuSlice<T> + ?Sized)) -> Self {
+        slice.arg()
+    }
+
+    #[inline]
+    pub fn slice_mut<T: Pod>(slice: &'a mut (impl GpuSliceMut<T> + ?Sized)) -> Self {
+        slice.arg_mut()
+    }
+
+    #[inline]
+    pub(crate) fn new<T>(address: u64, len: usize, owner: Owner<'a>) -> Self {
+        Arg { address, len: len as u64, element_bytes: size_of::<T>() as u64, owner }
+    }
+
+    #[inline]
+    pub(crate) fn is_slice(&self) -> bool {
+        !matches!(self.owner, Owner::Value(_))
+    }
+
+    #[inline]
+    pub(crate) fn bytes(&self) -> u64 {
+        self.len * self.element_bytes
+    }
+
+    #[inline]
+    fn range(&self) -> Range<u64> {
+        self.address..self.address + self.bytes()
+    }
+
+    /// With whether it is written.
+    #[inline]
+    pub(crate) fn allocation(&self) -> Option<(&'a Arc<Allocation>, bool)> {
+        match self.owner {
+            Owner::Reads(allocation) => Some((allocation, false)),
+            Owner::Writes(allocation) => Some((allocation, true)),
+            Owner::Value(_) | Owner::Cudarc(_) => None,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn is_on(&self, device: &Arc<Shared>) -> bool {
+        match &self.owner {
+            Owner::Value(_) => true,
+            Owner::Reads(memory) | Owner::Writes(memory) => Arc::ptr_eq(&memory.device, device),
+            Owner::Cudarc(slice) => slice.is_on(device),
+        }
+    }
+
+    /// Notes the use and adds an input's origins to `sources`, or returns work to follow first.
+    #[inline]
+    pub(crate) fn claim(
+        &self,
+        turn: &Turn,
+        effect: Effect,
+        sources: &mut Vec<Origin>,
+    ) -> Option<(Arc<Queue>, u64)> {
+        let (allocation, writes) = self.allocation()?;
+        let (mut history, range) = (lock(&allocation.history), self.range());
+        if !writes {
+            history.trace(turn, &range, effect, sources);
+        }
+        history.claim(turn, &range, writes)
+    }
+
+    #[inline]
+    pub(crate) fn note_written(&self, turn: &Turn, effect: Effect, sources: &[Origin]) {
+        if let Owner::Writes(allocation) = self.owner {
+            lock(&allocation.history).write(turn, self.range(), effect, sources);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn borrow_from_cudarc(&mut self, queue: &Queue) -> Result<()> {
+        if let Owner::Cudarc(slice) = &mut self.owner { slice.borrow(queue) } else { Ok(()) }
+    }
+
+    #[inline]
+    pub(crate) fn return_to_cudarc(&mut self, queue: &Queue) -> Result<()> {
+        if let Owner::Cudarc(slice) = &mut self.owner { slice.give_back(queue) } else { Ok(()) }
+    }
+
+    pub(crate) fn clear_fault(&self) {
+        if let Some((allocation, _)) = self.allocation() {
+            lock(&allocation.history).clear_faults(&self.range());
+        }
+    }
+}
+
+/// An operand that outlasts its borrow, as those of a graph do.
+pub(crate) struct Held {
+    allocation: Arc<Allocation>,
+    range: Range<u64>,
+    writes: bool,
+}
+
+impl Held {
+    /// `None` for a value.
+    pub fn new(arg: &Arg) -> Result<Option<Held>> {
+        if let Owner::Cudarc(_) = arg.owner {
+            return Err(Error::Usage(
+                "ruda cannot keep a cudarc slice alive for a graph or a loan; use a `Buffer`, or \
+                 vouch for the memory with `Stream::wrap_raw`"
+                    .into(),
+            ));
+        }
+        let held = |(allocation, writes): (&Arc<Allocation>, bool)| Held {
+            allocation: allocation.clone(),
+            range: arg.range(),
+            writes,
+        };
+        Ok(arg.allocation().map(held))
+    }
+
+    pub fn arg(&self) -> Arg<'_> {
+        let owner = if self.writes { Owner::Writes } else { Owner::Reads };
+        let len = (self.range.end - self.range.start) as usize;
+        Arg::new::<u8>(self.range.start, len, owner(&self.allocation))
+    }
+
+    pub fn writes(&self) -> bool {
+        self.writes
+    }
+
+    /// Whether `later` adds nothing to this use. Reading what was just written is no input.
+    pub fn covers(&self, later: &Held) -> bool {
+        Arc::ptr_eq(&self.allocation, &later.allocation)
+            && (self.writes || !later.writes)
+            && self.range.start <= later.range.start
+            && later.range.end <= self.range.end
+    }
+}

@@ -1,0 +1,73 @@
+//! What the code that `#[kernel]` and `#[device]` generate is written against. Not a public API.
+
+mod value;
+
+pub use bytemuck::Pod;
+pub use ruda_macros::step;
+pub use ruda_ptx::table::{Coverage, Image, Merge, Place, Requirement, Site, SiteKind};
+pub use value::{DeviceValue, Fields, Layout};
+
+pub use crate::format::{Message, Shape, Shown, Text};
+pub use crate::launch::{Plans, launch, launch_unchecked};
+pub use crate::memory::Arg;
+use crate::{Kernel, Variant};
+
+/// Evaluates a kernel's launch proofs, and returns the facts that hold, a bit each.
+///
+/// `params` is the parameter block of [`ruda_ptx::abi`], with a zeroed header. `grid` is the one
+/// that the user asked for. No extent of `grid` or `block` is 0.
+pub type Proof = fn(params: &[u8], grid: [u32; 3], block: [u32; 3], shared_bytes: u32) -> u64;
+
+/// One compiled kernel instance. It must be a `static`, because it caches its loaded modules.
+pub struct KernelData {
+    /// As reports show it: `saxpy`, `softmax<f32, 16>`.
+    pub name: &'static str,
+    /// The name of the `.entry` in every image.
+    pub entry: &'static str,
+    pub params: &'static [Param],
+    /// The size of the parameter block, header included.
+    pub param_bytes: u32,
+    /// The only block shape that it may be launched with.
+    pub block: Option<[u32; 3]>,
+    /// Static shared memory.
+    pub shared_bytes: u32,
+    pub uses_dynamic_shared: bool,
+    pub requirement: Option<Requirement>,
+    pub proved: Image,
+    pub checked: Image,
+    pub unchecked: Image,
+    pub validate: Image,
+    pub places: &'static [Place],
+    pub sites: &'static [Site],
+    pub messages: &'static [Message],
+    pub proof: Proof,
+    /// The printed IR, for `RUDA_DUMP`.
+    pub ir: &'static str,
+    /// Always `Plans::new()`.
+    pub plans: Plans,
+}
+
+/// One of the user's parameters.
+pub struct Param {
+    pub name: &'static str,
+    /// From the start of the parameter block.
+    pub offset: u32,
+    /// Its size there: 16 for a slice.
+    pub bytes: u32,
+}
+
+impl KernelData {
+    pub const fn image(&self, variant: Variant) -> &Image {
+        match variant {
+            Variant::Proved => &self.proved,
+            Variant::Checked => &self.checked,
+            Variant::Unchecked => &self.unchecked,
+            Variant::Validate => &self.validate,
+        }
+    }
+
+    /// What `name::kernel()` returns.
+    pub const fn handle(&'static self) -> Kernel {
+        Kernel::new(self)
+    }
+}

@@ -1,0 +1,267 @@
+//! Puts work on a stream, behind whatever other streams still do with the same memory.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::*};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, Weak};
+
+use super::graph::Capture;
+use super::prints::Prints;
+use super::watcher::Watcher;
+use crate::backend::{Engine, Marker, Purpose};
+use crate::device::Shared;
+use crate::memory::{Arg, Origin};
+use crate::{Error, Fault, LaunchInfo, Result, lock};
+
+/// Set in the number of a launch that was recorded in a graph.
+pub(crate) const CAPTURED: u64 = 1 << 62;
+
+/// A stream's inner part, which its buffers and events keep alive. Its work is numbered from 1.
+///
+/// Locks are taken in the order: one queue, then one allocation.
+pub(crate) struct Queue {
+    pub device: Arc<Shared>,
+    pub engine: Engine,
+    pub(super) state: Mutex<State>,
+    /// All work up to here has been given to the engine.
+    pub(super) submitted: AtomicU64,
+    /// All work up to here is done, and its fault, if any, has been collected.
+    completed: AtomicU64,
+    /// The latest work that can be stopped.
+    pub(super) validated: AtomicU64,
+    /// Whether a wait has timed out since the stream was last seen idle.
+    pub(super) stalled: AtomicBool,
+    /// Whether its kernels were cut short with no fault to show for it.
+    pub(super) abandoned: AtomicBool,
+    pub(super) watcher: OnceLock<Result<Watcher>>,
+}
+
+#[derive(Default)]
+pub(crate) struct State {
+    pub(super) epoch: Arc<Epoch>,
+    /// Other streams, each with the work of theirs that this one already follows.
+    follows: Vec<(Weak<Queue>, u64)>,
+    pub(super) capture: Option<Capture>,
+    /// The first and the latest replay that had not completed when the latest was queued.
+    pub(super) replays: (u64, u64),
+    pub(super) prints: Prints,
+    pub(super) last_launch: Option<LaunchInfo>,
+}
+
+/// A stream's life up to a fault.
+#[derive(Default)]
+pub(crate) struct Epoch {
+    /// The work that failed, and how.
+    pub end: OnceLock<(u64, Fault)>,
+}
+
+/// What a piece of work makes of the memory that it may write.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Effect {
+    /// Replaces all of it, with what it read or with the host's data.
+    Replace,
+    /// Runs code that can fail or that a failure cuts short.
+    Compute,
+}
+
+/// A locked stream that is ready for one piece of work.
+pub(crate) struct Turn<'a> {
+    pub queue: &'a Arc<Queue>,
+    pub state: MutexGuard<'a, State>,
+    /// Has [`CAPTURED`] set during a capture.
+    pub number: u64,
+}
+
+impl Queue {
+    pub fn new(device: Arc<Shared>, engine: Engine) -> Arc<Queue> {
+        Arc::new(Queue {
+            device,
+            engine,
+            state: Mutex::default(),
+            submitted: AtomicU64::new(0),
+            completed: AtomicU64::new(0),
+            validated: AtomicU64::new(0),
+            stalled: AtomicBool::new(false),
+            abandoned: AtomicBool::new(false),
+            watcher: OnceLock::new(),
+        })
+    }
+
+    #[inline]
+    pub fn completed(&self) -> u64 {
+        self.completed.load(Acquire)
+    }
+
+    pub(super) fn complete(&self, number: u64) {
+        self.completed.fetch_max(number, Release);
+    }
+
+    /// Queues `work`, which uses `args`, and records what their contents then depend on.
+    #[inline]
+    pub fn submit(
+        self: &Arc<Self>,
+        args: &mut [Arg],
+        effect: Effect,
+        work: impl FnOnce(&mut Turn, &[Arg]) -> Result<()>,
+    ) -> Result<()> {
+        self.submit_traced(args, effect, work).map(drop)
+    }
+
+    /// As [`Self::submit`], and returns the work, not yet known to be sound, that wrote the inputs.
+    pub fn submit_traced(
+        self: &Arc<Self>,
+        args: &mut [Arg],
+        effect: Effect,
+        work: impl FnOnce(&mut Turn, &[Arg]) -> Result<()>,
+    ) -> Result<Vec<Origin>> {
+        let mut sources = Vec::new();
+        let mut turn = loop {
+            let turn = self.turn()?;
+            if turn.state.capture.is_some() {
+                return turn.record(args, work).map(|()| sources);
+            }
+            let Some((other, number)) =
+                args.iter().find_map(|arg| arg.claim(&turn, effect, &mut sources))
+            else {
+                break turn;
+            };
+            drop(turn);
+            sources.clear();
+            self.follow(&other, number)?;
+        };
+        args.iter_mut().try_for_each(|arg| arg.borrow_from_cudarc(self))?;
+        work(&mut turn, args)?;
+        args.iter().for_each(|arg| arg.note_written(&turn, effect, &sources));
+        args.iter_mut().try_for_each(|arg| arg.return_to_cudarc(self))?;
+        Ok(sources)
+    }
+
+    #[inline]
+    pub fn turn(self: &Arc<Self>) -> Result<Turn<'_>> {
+        let mut state = lock(&self.state);
+        let number = match &mut state.capture {
+            Some(capture) => capture.next_number()?,
+            None => self.submitted.load(Relaxed) + 1,
+        };
+        Ok(Turn { queue: self, state, number })
+    }
+
+    /// A turn for something that a graph cannot hold.
+    pub fn live_turn(self: &Arc<Self>, what: &str) -> Result<Turn<'_>> {
+        let turn = self.turn()?;
+        turn.refuse_capture(what)?;
+        Ok(turn)
+    }
+
+    /// Holds this stream's later work back until `other` has done its work up to `number`.
+    pub fn follow(self: &Arc<Self>, other: &Arc<Queue>, number: u64) -> Result<()> {
+        let Some((marker, reached)) = other.mark_unless_completed(number, Purpose::Order)? else {
+            return Ok(());
+        };
+        self.follow_marker(other, &marker, reached)
+    }
+
+    pub fn follow_marker(
+        self: &Arc<Self>,
+        other: &Arc<Queue>,
+        marker: &Marker,
+        reached: u64,
+    ) -> Result<()> {
+        let mut turn = self.live_turn("waiting for another stream")?;
+        self.engine.follow(marker)?;
+        if !turn.follows(other, reached) {
+            let follows = &mut turn.state.follows;
+            follows.retain(|(queue, _)| queue.strong_count() > 0 && !is(queue, other));
+            follows.push((Arc::downgrade(other), reached));
+        }
+        Ok(())
+    }
+
+    /// A marker behind all work so far, and that work's number. A stream under capture has
+    /// completed everything, so it is never marked.
+    pub(super) fn mark_unless_completed(
+        &self,
+        number: u64,
+        purpose: Purpose,
+    ) -> Result<Option<(Marker, u64)>> {
+        let _state = lock(&self.state);
+        if number <= self.completed() {
+            return Ok(None);
+        }
+        Ok(Some((self.engine.mark(purpose)?, self.submitted.load(Relaxed))))
+    }
+
+    pub fn check_same_device(&self, arg: &Arg, name: impl Fn() -> String) -> Result<()> {
+        if arg.is_on(&self.device) {
+            return Ok(());
+        }
+        Err(Error::Usage(format!(
+            "{} belongs to another device; each `Device::..` call opens its own, so clone the one \
+             `Device`, or move the data with `copy_from_peer`",
+            name()
+        )))
+    }
+}
+
+impl Turn<'_> {
+    /// Whether `other`'s work up to `number` is already ahead of this turn.
+    pub fn follows(&self, other: &Arc<Queue>, number: u64) -> bool {
+        self.state.follows.iter().any(|(queue, reached)| is(queue, other) && number <= *reached)
+    }
+
+    pub fn epoch(&self) -> &Arc<Epoch> {
+        &self.state.epoch
+    }
+
+    pub fn refuse_capture(&self, what: &str) -> Result<()> {
+        self.state.refuse_capture(what)
+    }
+
+    /// Notes a launch that is about to be queued.
+    #[inline]
+    pub fn note_launch(&mut self, launch: LaunchInfo) -> Result<()> {
+        self.state.last_launch = Some(launch);
+        self.note_kernels(launch.plan.image().prints, launch.variant() == crate::Variant::Validate)
+    }
+
+    #[inline]
+    pub(super) fn note_kernels(&mut self, prints: bool, validates: bool) -> Result<()> {
+        if let Some(capture) = &mut self.state.capture {
+            capture.prints |= prints;
+            capture.validates |= validates;
+            return Ok(());
+        }
+        if validates {
+            self.queue.validated.store(self.number, Relaxed);
+        }
+        if prints {
+            self.state.prints.prepare(self.queue)?;
+            self.state.prints.pending = true;
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Turn<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        // A turn that queued nothing uses its number up too: a buffer may have noted it.
+        if self.number & CAPTURED == 0 {
+            self.queue.submitted.store(self.number, Release);
+        }
+    }
+}
+
+impl State {
+    pub(super) fn refuse_capture(&self, what: &str) -> Result<()> {
+        match self.capture {
+            None => Ok(()),
+            Some(_) => Err(Error::Usage(format!(
+                "{what} cannot be part of a graph, and this stream is being captured; do it \
+                 before or after `capture`"
+            ))),
+        }
+    }
+}
+
+fn is(weak: &Weak<Queue>, queue: &Arc<Queue>) -> bool {
+    weak.as_ptr() == Arc::as_ptr(queue)
+}

@@ -1,0 +1,151 @@
+//! Waits for a stream, and collects its fault and its prints.
+
+use std::mem::{MaybeUninit, offset_of};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::*;
+use std::time::Duration;
+
+use ruda_ptx::abi::StreamState;
+
+use super::queue::{CAPTURED, Queue, State};
+use crate::backend::{Failure, Purpose};
+use crate::{Error, Fault, Result, fault, lock};
+
+/// How long kernels get to obey a request to stop. They need milliseconds on an idle machine.
+const GRACE: Duration = Duration::from_secs(5);
+
+impl Queue {
+    pub fn wait(&self) -> Result<()> {
+        let number = {
+            let state = lock(&self.state);
+            state.refuse_capture("waiting")?;
+            self.submitted.load(Relaxed)
+        };
+        self.engine.synchronize()?;
+        self.settle(number)
+    }
+
+    /// Waits for the work up to `number`, even if another thread begins a capture meanwhile.
+    pub fn wait_for(&self, number: u64) -> Result<()> {
+        self.wait_quietly(number)?;
+        self.settle(number)
+    }
+
+    /// Waits for the work up to `number`, and leaves its fault for a later wait.
+    pub fn wait_quietly(&self, number: u64) -> Result<()> {
+        match self.mark_unless_completed(number, Purpose::Order)? {
+            Some((marker, _)) => marker.wait(),
+            None => Ok(()),
+        }
+    }
+
+    pub fn wait_timeout(self: &Arc<Self>, timeout: Duration) -> Result<()> {
+        // Until the stop, this thread neither locks the stream nor calls the driver: behind an
+        // endless kernel, either can block for ever.
+        let ticket = self.watch()?;
+        let mut outcome = ticket.wait(timeout);
+        if outcome.is_none() && self.validated.load(Relaxed) > self.completed() {
+            self.engine.set_stop(true);
+            outcome = ticket.wait(GRACE);
+            self.engine.set_stop(false);
+        }
+        let Some(outcome) = outcome else {
+            self.stalled.store(true, Relaxed);
+            return Err(Error::Timeout(format!(
+                "the stream did not finish within {timeout:?}, and is still running; with \
+                 RUDA_CHECKS=validate this call stops the kernel and names the loop that it is in"
+            )));
+        };
+        outcome.and_then(|()| self.settle(ticket.number))
+    }
+
+    /// Takes in that the work up to `number` is done, and returns its fault.
+    pub fn settle(&self, number: u64) -> Result<()> {
+        let mut state = lock(&self.state);
+        if self.abandoned.load(Acquire) {
+            return Err(Error::Timeout(
+                "a kernel on this stream timed out, and was stopped when the stream was dropped"
+                    .into(),
+            ));
+        }
+        let idle = number == self.submitted.load(Relaxed);
+        if idle {
+            self.stalled.store(false, Relaxed);
+        }
+        let failed = self.engine.failure().filter(|failure| self.failed(&state, failure) <= number);
+        if failed.is_none() && !(idle && state.prints.pending) {
+            self.complete(number);
+            return Ok(());
+        }
+
+        // Only an idle stream's state can be read and reset. Holding the lock keeps it idle.
+        let counters = self.read_state()?;
+        let lines = state.prints.drain(self, &counters);
+        let fault = self.collect(&mut state, &counters);
+        self.complete(self.submitted.load(Relaxed));
+        drop(state);
+        self.device.print(&lines?);
+        fault?.map_or(Ok(()), |fault| Err(Error::Fault(fault)))
+    }
+
+    /// The number of the work that failed. Replays of a graph look alike, so there it is that of
+    /// the first one that can have failed.
+    fn failed(&self, state: &State, failure: &Failure) -> u64 {
+        match failure.launch() {
+            launch if launch & CAPTURED == 0 => launch,
+            _ => state.replays.0.max(self.completed() + 1),
+        }
+    }
+
+    fn read_state(&self) -> Result<StreamState> {
+        let mut state = MaybeUninit::<StreamState>::zeroed();
+        let (to, from) = (state.as_mut_ptr().cast(), self.engine.state_address());
+        // SAFETY: the wait ends the copy, and any bytes are a `StreamState`.
+        unsafe {
+            self.engine.download(to, from, size_of::<StreamState>())?;
+            self.engine.synchronize()?;
+            Ok(state.assume_init())
+        }
+    }
+
+    fn collect(&self, state: &mut State, counters: &StreamState) -> Result<Option<Fault>> {
+        let Some(failure) = self.engine.failure() else { return Ok(None) };
+        let number = self.failed(state, &failure);
+        self.engine.clear_failure();
+        let fault_counters = offset_of!(StreamState, print_count) as u64;
+        self.engine.fill(self.engine.state_address(), &[0], fault_counters)?;
+        let fault = match failure {
+            Failure::Record(record) => fault::from_record(&record, counters),
+            Failure::Finding(finding) => fault::from_finding(finding, counters),
+        }?;
+        std::mem::take(&mut state.epoch).end.get_or_init(|| (number, fault.clone()));
+        Ok(Some(fault))
+    }
+
+    /// The last handle is gone, so no kernel can follow.
+    pub(super) fn close(self: &Arc<Self>) {
+        let outcome = if self.stalled.load(Relaxed) { self.give_up() } else { self.wait() };
+        match outcome {
+            Err(Error::Fault(fault)) => {
+                eprintln!(
+                    "{fault}\n  = nothing waited for this launch before its stream was dropped"
+                )
+            }
+            Err(Error::ContextLost(_)) if self.device.loss_reported.swap(true, Relaxed) => {}
+            Err(error) => eprintln!("ruda: while closing a stream: {error}"),
+            Ok(()) => {}
+        }
+        lock(&self.state).prints.release(self);
+    }
+
+    /// Stops what a timeout left running. Its results then read as the timeout.
+    fn give_up(self: &Arc<Self>) -> Result<()> {
+        let ticket = self.watch()?;
+        if let Some(outcome) = ticket.wait(Duration::from_millis(100)) {
+            return outcome.and_then(|()| self.settle(ticket.number));
+        }
+        self.abandoned.store(true, Release);
+        self.engine.abandon()?;
+        ticket.wait(GRACE).unwrap_or(Ok(()))
+    }
+}
