@@ -22,6 +22,8 @@ pub use batch::batch_loads;
 pub use build::Mode;
 pub use dead::{UnusedLoads, remove_dead};
 pub use filter::{drop_checks, set_validating};
+#[cfg(test)]
+pub use fold::evaluate;
 pub use induction::step_pointers;
 pub use merge::merge_blocks;
 pub use promote::promote;

@@ -3,6 +3,8 @@
 mod error;
 mod refuse;
 mod stage;
+#[cfg(test)]
+mod tests;
 
 pub use error::*;
 

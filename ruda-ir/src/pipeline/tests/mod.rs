@@ -1,0 +1,123 @@
+//! Every variant of a random module does what the module did before any pass.
+//!
+//! `RUDA_SEEDS=0..100000` runs more of them, and `RUDA_SEEDS=17..18` one again.
+
+mod generate;
+mod interpret;
+
+use fastrand::Rng;
+
+use generate::{ROW, SAFE_INPUT};
+use interpret::{Argument, Launch, Run};
+
+use crate::proof::Input;
+use crate::{Axis, CompileError, Compiled, Op, Program, SiteKind, Unroll, compile, print};
+
+const LAUNCHES: usize = 3;
+
+fn launch(rng: &mut Rng, may_fail: bool) -> Launch {
+    let (blocks, threads) = (rng.u32(1..=6), rng.u32(1..=2));
+    let input = if may_fail && rng.bool() { rng.usize(..400) } else { SAFE_INPUT };
+    let slices = [input, (ROW * u64::from(blocks * threads)) as usize].map(|words| {
+        let bytes = (0..words * 4).map(|_| rng.u8(..)).collect();
+        Argument::Slice { bytes, skew: if rng.bool() { 0 } else { rng.u64(..4) * 4 } }
+    });
+    let scalars = [rng.u64(..24), u64::from(rng.u32(..) >> rng.u32(..32))].map(Argument::Scalar);
+    Launch { blocks, threads, arguments: slices.into_iter().chain(scalars).collect() }
+}
+
+fn input(launch: &Launch, input: Input) -> i128 {
+    let argument = |param: crate::ParamId| match &launch.arguments[param.index()] {
+        Argument::Scalar(bits) => (*bits, 0),
+        Argument::Slice { bytes, skew } => (*skew, bytes.len() / 4),
+    };
+    match input {
+        Input::Scalar { param, ty, .. } => ty.to_int(argument(param).0),
+        Input::Address(param) => argument(param).0.into(),
+        Input::Len(param) => argument(param).1 as i128,
+        Input::Grid(Axis::X) => launch.blocks.into(),
+        Input::Block(Axis::X) => launch.threads.into(),
+        Input::Grid(_) | Input::Block(_) => 1,
+        Input::SharedBytes => 0,
+    }
+}
+
+/// How many modules each of the last passes changed, lest the generator stop reaching one.
+#[derive(Debug, Default)]
+struct Reached {
+    merged: usize,
+    batched: usize,
+    widened: usize,
+}
+
+impl Reached {
+    fn add(&mut self, program: &Program) {
+        let (mut batched, mut widened) = (false, false);
+        program.function.body.walk(&mut |inst| match &inst.op {
+            Op::For { repeat, .. } => batched |= repeat.unroll == Unroll::Never,
+            Op::Load { .. } => widened |= inst.results.len() > 1,
+            _ => {}
+        });
+        self.merged += usize::from(program.merge.is_some());
+        self.batched += usize::from(batched && program.merge.is_none());
+        self.widened += usize::from(widened);
+    }
+}
+
+fn check_seed(seed: u64, reached: &mut Reached) {
+    let mut rng = Rng::with_seed(seed);
+    let reports = rng.bool();
+    let module = generate::module(&mut rng, reports);
+    let (compiled, proof) = match compile(module.clone()) {
+        Err(CompileError::Bug(bug)) => panic!("{}: {}\n{}", bug.stage, bug.message, bug.dump),
+        outcome => outcome.expect("nothing generated is refused"),
+    };
+    let Compiled { kernel, proved, checked, unchecked, validate, .. } = &compiled;
+    reached.add(proved);
+    for _ in 0..LAUNCHES {
+        let launch = launch(&mut rng, reports);
+        let [plain, validated] = [false, true].map(|validating| {
+            let callees = &module.functions;
+            let run = Run { kernel: &module.kernel, callees, validating, facts: 0, merge: None };
+            run.launch(&callees[module.entry.index()], &launch)
+        });
+        let facts = proof.evaluate(|name| input(&launch, name));
+        let in_bounds = plain.reports.iter().all(|report| report.0 != SiteKind::Bounds);
+        let variants = [
+            ("Validate", validate, &validated, true),
+            ("Checked", checked, &plain, true),
+            ("Proved", proved, &plain, proved.needs & !facts == 0),
+            ("Unchecked", unchecked, &plain, in_bounds),
+        ];
+        for (name, program, expected, _) in variants.into_iter().filter(|variant| variant.3) {
+            // Merging is right for any grid, and only pays for a large one.
+            let merging = program.merge.filter(|_| rng.u8(..4) > 0);
+            let facts = facts | merging.map_or(0, |merge| 1 << merge.fact.0);
+            let run = Run { kernel, callees: &[], validating: true, facts, merge: program.merge };
+            let outcome = run.launch(&program.function, &launch);
+            assert!(
+                outcome == *expected,
+                "{name} differs, reporting {:?} for {:?}\n{}\n{}",
+                outcome.reports,
+                expected.reports,
+                print::module(&module),
+                print::function(kernel, &program.function),
+            );
+        }
+    }
+}
+
+#[test]
+fn variants_of_random_modules_keep_their_meaning() {
+    let seeds = std::env::var("RUDA_SEEDS").unwrap_or_else(|_| "0..250".to_owned());
+    let (first, end) = seeds.split_once("..").expect("RUDA_SEEDS is a range, such as 0..1000");
+    let seeds = first.parse().expect("a number")..end.parse().expect("a number");
+    let mut reached = Reached::default();
+    for seed in seeds.clone() {
+        let run = std::panic::AssertUnwindSafe(|| check_seed(seed, &mut reached));
+        assert!(std::panic::catch_unwind(run).is_ok(), "seed {seed} failed");
+    }
+    println!("{reached:?}");
+    let least = reached.merged.min(reached.batched).min(reached.widened);
+    assert!(least > 0 || seeds.end - seeds.start < 100, "{reached:?}");
+}
