@@ -57,6 +57,10 @@ pub struct Resources {
 }
 
 impl Kernel {
+    pub(crate) fn data(self) -> &'static KernelData {
+        self.0
+    }
+
     pub(crate) const fn new(data: &'static KernelData) -> Kernel {
         Kernel(data)
     }

@@ -56,7 +56,93 @@ mod tune;
 
 /// The version of cudarc that [`Device::from_cudarc`] and [`Stream::cudarc`] speak.
 pub use cudarc;
-pub use ruda_macros::{device, kernel};
+/// Makes an item usable in kernels. It stays ordinary Rust for the host.
+///
+/// It goes on a `fn`, `const`, `type`, `struct`, `enum` or inline `mod`, above any `#[derive]`.
+/// Traits and `impl`s go inside a `#[device] mod`, and a type brings that module's `impl`s along.
+/// Kernels reach an item by any path that Rust does, from any module or crate. To call a trait's
+/// methods on a type from elsewhere, such as `f32`, `use` the trait inside the function.
+///
+/// ```
+/// use ruda::prelude::*;
+///
+/// #[device]
+/// mod geometry {
+///     #[derive(Clone, Copy)]
+///     pub struct Point(pub f32, pub f32);
+///
+///     impl Point {
+///         pub fn length(self) -> f32 {
+///             (self.0 * self.0 + self.1 * self.1).sqrt()
+///         }
+///     }
+/// }
+///
+/// #[kernel]
+/// fn measure(point: geometry::Point, out: &mut [f32]) {
+///     out[0] = point.length();
+/// }
+///
+/// let device = Device::auto()?;
+/// let point = geometry::Point(3.0, 4.0);
+/// let mut out = device.zeros::<f32>(1)?;
+/// measure::launch(&device, Launch::new(1, 1), point, &mut out)?;
+/// assert_eq!(out.to_vec()?, [point.length()]);
+/// # Ok::<(), ruda::Error>(())
+/// ```
+///
+/// An item cannot have the name of one of Rust's own macros or attributes, such as `line` or
+/// `write`, unless it is private to a `#[device] mod`.
+pub use ruda_macros::device;
+/// Compiles a function for the GPU, at build time.
+///
+/// Its parameters are `&[T]` and `&mut [T]` for `T:` [`bytemuck::Pod`], and by value scalars,
+/// arrays, tuples and [`macro@device`] types. It returns nothing. Its name becomes a type with:
+///
+/// | function | what it does |
+/// |---|---|
+/// | `launch(stream, shape, args..)` | queues it on a [`Device`] or [`Stream`]; a [`GpuSlice`] stands for each slice |
+/// | `unsafe launch_unchecked(..)` | the same without bounds checks, where [`Checks`] allows |
+/// | `ptx(variant)` | the embedded PTX of one [`Variant`] |
+/// | `kernel()` | the [`Kernel`], to ask about its resources |
+///
+/// | option | meaning |
+/// |---|---|
+/// | `block = 256`, `block = (32, 8)` | the only block shape that it is launched with |
+/// | `min_blocks = 2` | caps registers so that this many blocks fit on a multiprocessor |
+/// | `cluster = 2` | blocks in a cluster, along x; needs sm_90 |
+/// | `instances(<f32, 16>, <f16, 32>)` | the generic arguments to compile for |
+/// | `contract` | fuses multiplications with additions |
+/// | `fast_math` | also allows approximate instructions |
+/// | `line_info = false` | leaves out what NVIDIA's tools need to show Rust source |
+/// | `allow(divergent_barrier)` | accepts a barrier that not all threads may reach |
+///
+/// A generic kernel `name` comes with a trait `name_instance`, through which generic host code
+/// can launch it:
+///
+/// ```
+/// use ruda::prelude::*;
+///
+/// #[kernel(block = 128, instances(<f32>, <f16>))]
+/// fn scale<T: Float>(factor: T, x: &mut [T]) {
+///     if let Some(value) = x.get_mut(global_idx().x) {
+///         *value *= factor;
+///     }
+/// }
+///
+/// fn square<T: Float>(device: &Device, value: T) -> ruda::Result<T>
+/// where
+///     scale: scale_instance<T>,
+/// {
+///     let mut x = device.upload(&[value])?;
+///     scale::launch::<T>(device, Launch::threads(x.len()), value, &mut x)?;
+///     Ok(x.to_vec()?[0])
+/// }
+///
+/// assert_eq!(square(&Device::auto()?, 3.0f32)?, 9.0);
+/// # Ok::<(), ruda::Error>(())
+/// ```
+pub use ruda_macros::kernel;
 
 pub use crate::device::{Checks, Device};
 pub use crate::error::{Error, Result};
@@ -78,6 +164,7 @@ pub use crate::tune::Tuner;
 /// let device = Device::simulator();
 /// ```
 pub mod prelude {
+    #[doc(no_inline)]
     pub use ruda_macros::{device, kernel};
 
     pub use crate::intrinsics::*;

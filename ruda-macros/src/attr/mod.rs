@@ -55,11 +55,6 @@ fn scan(tokens: TokenStream, depth: usize, conditional: &mut bool) -> syn::Resul
             }
             TokenTree::Group(group) => scan(group.stream(), depth + 1, conditional)?,
             TokenTree::Ident(name) => *conditional |= name.to_string().starts_with("cfg"),
-            TokenTree::Punct(punct) if punct.as_char() == '$' => {
-                let message = "device code cannot define macros: ruda sees it before they expand";
-                let help = "write a generic function, or put the attribute inside the macro";
-                return Err(refusal(token, message, help));
-            }
             _ => {}
         }
     }

@@ -1,6 +1,6 @@
 //! Chains of macros, each of which adds its reply to its input and calls the next.
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Group, Ident, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 
 use super::wire::Reader;
@@ -43,4 +43,19 @@ pub fn define_batch(mut input: Reader) -> TokenStream {
     let local = format_ident!("{}_definition", name.to_string());
     let link = link(&local, input.rest().collect());
     quote!(#link pub(crate) use #local as #name;)
+}
+
+/// Makes tokens safe to stand in a link's reply. A `$` can only be in a macro's definition or
+/// input, which the front end refuses unread.
+pub fn without_dollars(tokens: TokenStream) -> TokenStream {
+    let clean = |token| match token {
+        TokenTree::Punct(punct) if punct.as_char() == '$' => None,
+        TokenTree::Group(group) if group.to_string().contains('$') => {
+            let mut clean = Group::new(group.delimiter(), without_dollars(group.stream()));
+            clean.set_span(group.span());
+            Some(TokenTree::Group(clean))
+        }
+        other => Some(other),
+    };
+    tokens.into_iter().filter_map(clean).collect()
 }

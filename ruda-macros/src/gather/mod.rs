@@ -110,7 +110,7 @@ fn probed(mut input: Reader) -> Step {
     if !exported {
         return fetch(job, 0, vec![body]);
     }
-    let link = chain::link(&body_name(key), body.to_token_stream());
+    let link = chain::link(&body_name(key), chain::without_dollars(body.to_token_stream()));
     let next = request(job, 0, &[body]);
     Step::Continue(quote! {
         #[doc(hidden)]

@@ -1,12 +1,13 @@
 //! Embeds a compiled instance as a `static`.
 
+use std::collections::HashSet;
 use std::fmt::Write;
 
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 use ruda_ir::proof::LaunchProof;
-use ruda_ir::{Compiled, Kernel, ParamKind, print};
-use ruda_ptx::emit::Artifact;
+use ruda_ir::{Compiled, Kernel, ParamKind, Source, print};
+use ruda_ptx::emit::{Artifact, escape_path};
 use ruda_ptx::table::{Image, Site};
 
 use crate::{proof_fn, runtime};
@@ -28,7 +29,7 @@ pub fn kernel_data(
         #[allow(unused_imports)]
         use ::core::option::Option::{None, Some};
         #[allow(unused_imports)]
-        use #private::{Coverage, Image, KernelData, Merge, Param, Place, Plans, Requirement, Site, SiteKind};
+        use #private::{Coverage, Image, KernelData, Line, Merge, Param, Place, Plans, Requirement, Site, SiteKind};
         static DATA: KernelData = KernelData {
             #tables
             proved: #proved,
@@ -73,6 +74,14 @@ fn tables(kernel: &Kernel, artifact: &Artifact) -> String {
     text.push_str("], places: &[");
     for place in &artifact.places {
         let _ = write!(text, "{place:?},");
+    }
+    text.push_str("], lines: &[");
+    let mut seen = HashSet::new();
+    for Source { file, line, text: source, .. } in &kernel.sources {
+        if kernel.options.line_info && !source.is_empty() && seen.insert((file, line)) {
+            let (file, source) = (escape_path(file), source.trim());
+            let _ = write!(text, "Line {{ file: {file:?}, number: {line}, text: {source:?} }},");
+        }
     }
     text.push_str("], sites: &[");
     for Site { kind, message, place, coverage } in &artifact.sites {

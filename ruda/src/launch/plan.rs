@@ -216,7 +216,8 @@ impl Loaded {
             .as_deref()
             .map(|folder| dump::sources(folder, kernel, variant, facts, &ptx));
         let dump = dump.transpose()?;
-        settings.log(LogLevel::Full, format_args!("the {variant:?} PTX of `{name}`:\n{ptx}"));
+        let annotated = crate::testing::Annotated { kernel, ptx: &ptx };
+        settings.log(LogLevel::Full, format_args!("the {variant:?} PTX of `{name}`:\n{annotated}"));
         let start = Instant::now();
         let module = match gpu {
             Some(gpu) => Module::Gpu(GpuModule::load(gpu, kernel, &ptx, settings.debug)?),

@@ -1,5 +1,7 @@
 //! What the code that `#[kernel]` and `#[device]` generate is written against. Not a public API.
 
+pub mod argument;
+pub mod confirm;
 mod value;
 
 pub use bytemuck::Pod;
@@ -38,6 +40,8 @@ pub struct KernelData {
     pub unchecked: Image,
     pub validate: Image,
     pub places: &'static [Place],
+    /// Every source line that the PTX has line information for.
+    pub lines: &'static [Line],
     pub sites: &'static [Site],
     pub messages: &'static [Message],
     pub proof: Proof,
@@ -45,6 +49,15 @@ pub struct KernelData {
     pub ir: &'static str,
     /// Always `Plans::new()`.
     pub plans: Plans,
+}
+
+/// One line of the user's source.
+pub struct Line {
+    /// As the PTX spells it.
+    pub file: &'static str,
+    pub number: u32,
+    /// Without its indentation.
+    pub text: &'static str,
 }
 
 /// One of the user's parameters.

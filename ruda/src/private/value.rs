@@ -36,6 +36,8 @@ impl Layout {
 )]
 pub unsafe trait DeviceValue {
     const LAYOUT: Layout;
+    /// Whether that is the layout that rustc gives it too, as it must be in a buffer.
+    const IN_PLACE: bool = false;
 
     /// `out` is zeroed, and as long as [`Self::LAYOUT`] says.
     fn write(&self, out: &mut [u8]);
@@ -75,6 +77,7 @@ macro_rules! scalars {
         // SAFETY: every supported host is little-endian, like the device.
         unsafe impl DeviceValue for $ty {
             const LAYOUT: Layout = Layout { size: size_of::<$ty>(), align: size_of::<$ty>() };
+            const IN_PLACE: bool = true;
 
             #[inline]
             fn write(&self, out: &mut [u8]) {
@@ -88,6 +91,7 @@ scalars!(bool char u8 u16 u32 u64 usize i8 i16 i32 i64 isize f16 bf16 f32 f64);
 // SAFETY: elements lie end to end on the device too.
 unsafe impl<T: DeviceValue, const N: usize> DeviceValue for [T; N] {
     const LAYOUT: Layout = Layout { size: T::LAYOUT.size * N, align: T::LAYOUT.align };
+    const IN_PLACE: bool = T::IN_PLACE;
 
     fn write(&self, out: &mut [u8]) {
         let mut fields = Fields::new(out);
@@ -98,6 +102,7 @@ unsafe impl<T: DeviceValue, const N: usize> DeviceValue for [T; N] {
 // SAFETY: there is nothing to write.
 unsafe impl DeviceValue for () {
     const LAYOUT: Layout = Layout::record(&[], 1);
+    const IN_PLACE: bool = true;
 
     fn write(&self, _: &mut [u8]) {}
 }
