@@ -71,7 +71,7 @@ pub struct Record {
     pub site: u32,
     pub reserved: u32,
     pub thread: [u32; 3],
-    /// As the user launched it, even where blocks were merged. So is `grid_dim`.
+    /// As the user launched it: blocks are merged only in code that cannot report.
     pub block: [u32; 3],
     pub block_dim: [u32; 3],
     pub grid_dim: [u32; 3],

@@ -1,6 +1,6 @@
 //! Instructions and control flow.
 
-use super::{Axis, Expr, FuncId, Label, Machine, SiteId, Span, Value};
+use super::{Expr, FuncId, Label, Machine, SiteId, Span, Value};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Region {
@@ -36,8 +36,6 @@ pub struct Report {
     pub site: SiteId,
     /// At most [`MAX_REPORT_VALUES`], none a `Ptr`. Each arrives as its bits, zero-extended.
     pub values: Vec<Value>,
-    /// In merged blocks, the `U32` block index that the user launched.
-    pub merged_block: Option<(Axis, Value)>,
 }
 
 pub const MAX_REPORT_VALUES: usize = 64;
@@ -206,9 +204,6 @@ macro_rules! walks {
             pub fn $operands(&$($mut)? self, mut visit: impl FnMut($value)) {
                 for value in &$($mut)? self.values {
                     visit($($deref)? value);
-                }
-                if let Some((_, block)) = &$($mut)? self.merged_block {
-                    visit($($deref)? block);
                 }
             }
         }

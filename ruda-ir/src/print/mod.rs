@@ -142,11 +142,7 @@ impl Printer<'_> {
     fn report(&self, report: &Report) -> String {
         let kind = self.kernel.sites.get(report.site.index()).map(|site| lower(site.kind));
         let kind = kind.as_deref().unwrap_or("?");
-        let mut text = format!("{kind}#{}({})", report.site.0, commas(&report.values));
-        if let Some((axis, block)) = report.merged_block {
-            text += &format!(" in block.{} {block}", lower(axis));
-        }
-        text
+        format!("{kind}#{}({})", report.site.0, commas(&report.values))
     }
 
     fn head(&self, inst: &Inst) -> String {

@@ -207,7 +207,7 @@ impl<'a> Verifier<'a> {
         for &value in &report.values {
             require(self.function.ty(value) != Type::Ptr, "a report holds no pointer")?;
         }
-        report.merged_block.map_or(Ok(()), |(_, block)| self.has_type(block, Type::U32))
+        Ok(())
     }
 
     fn note_hidden(&self, value: Value, hidden: &mut Option<String>) {

@@ -222,7 +222,7 @@ impl<'a, 'm> FunctionLowering<'a, 'm> {
     /// A new site at the current span.
     pub fn report(&mut self, kind: SiteKind, message: ir::MessageId, values: Vec<Value>) -> Report {
         let site = self.module.kernel.add_site(ir::Site { kind, message, span: self.b.span });
-        Report { site, values, merged_block: None }
+        Report { site, values }
     }
 
     /// Panics with a fixed message unless `ok`.

@@ -100,9 +100,17 @@ impl Emitter<'_, '_> {
             Binary::Sub => {
                 self.apply(class, if float { "sub.rn" } else { "sub" }, signed(ty), &[a, b])
             }
-            Binary::Mul => {
-                self.apply(class, if float { "mul.rn" } else { "mul.lo" }, signed(ty), &[a, b])
-            }
+            Binary::Mul => match b {
+                Operand::Int(factor) if factor.count_ones() == 1 => self.apply(
+                    class,
+                    "shl",
+                    bits,
+                    &[a, Operand::Int(factor.trailing_zeros().into())],
+                ),
+                _ => {
+                    self.apply(class, if float { "mul.rn" } else { "mul.lo" }, signed(ty), &[a, b])
+                }
+            },
             Binary::Div if float => self.apply(class, "div.rn", name, &[a, b]),
             Binary::Div => self.divide("div", ty, a, b),
             Binary::Rem => self.divide("rem", ty, a, b),

@@ -33,14 +33,12 @@ struct Failure {
     site: u32,
     span: Option<Span>,
     values: Vec<Value>,
-    merged_block: Option<(Axis, Value)>,
 }
 
 /// A record's variable parts.
 struct Contents {
     site: Operand,
     values: Vec<Reg>,
-    merged_block: Option<(Axis, Reg)>,
 }
 
 impl Failures {
@@ -49,9 +47,8 @@ impl Failures {
     }
 
     fn add(&mut self, failure: Failure) {
-        let shape = |it: &Failure| (it.values.len(), it.merged_block.map(|(axis, _)| axis));
         let open = &mut self.tails[self.stretch_start..];
-        match open.iter_mut().find(|tail| shape(&tail[0]) == shape(&failure)) {
+        match open.iter_mut().find(|tail| tail[0].values.len() == failure.values.len()) {
             Some(tail) => tail.push(failure),
             None => self.tails.push(vec![failure]),
         }
@@ -72,7 +69,6 @@ impl Emitter<'_, '_> {
             site: self.tables.site(report.site),
             span: Some(self.kernel.sites[report.site.index()].span),
             values: report.values.clone(),
-            merged_block: report.merged_block,
         });
         target
     }
@@ -91,34 +87,29 @@ impl Emitter<'_, '_> {
     fn enter_failure(&mut self, failure: &Failure) -> Contents {
         self.span = failure.span;
         self.bind(failure.target);
-        self.contents(failure.site, &failure.values, failure.merged_block)
+        self.contents(failure.site, &failure.values)
     }
 
-    fn contents(&mut self, site: u32, values: &[Value], block: Option<(Axis, Value)>) -> Contents {
+    fn contents(&mut self, site: u32, values: &[Value]) -> Contents {
         Contents {
             site: Operand::Int(site.into()),
             values: values.iter().map(|&value| self.zero_extended_bits(value)).collect(),
-            merged_block: block.map(|(axis, block)| (axis, self.register(block))),
         }
     }
 
     fn join_failures(&mut self, failures: &[Failure]) -> Contents {
         let (tail, site) = (self.target(), self.reg(Class::B32));
         let values: Vec<Reg> = failures[0].values.iter().map(|_| self.reg(Class::B64)).collect();
-        let merged_block = failures[0].merged_block.map(|(axis, _)| (axis, self.reg(Class::B32)));
         for failure in failures {
             let own = self.enter_failure(failure);
             self.copy(site, own.site);
             for (&to, from) in values.iter().zip(own.values) {
                 self.copy(to, from.into());
             }
-            if let (Some((_, to)), Some((_, from))) = (merged_block, own.merged_block) {
-                self.copy(to, from.into());
-            }
             ptx!(self, "bra {tail}");
         }
         self.bind(tail);
-        Contents { site: site.into(), values, merged_block }
+        Contents { site: site.into(), values }
     }
 
     fn write_tail(&mut self, contents: &Contents) {
@@ -164,7 +155,7 @@ impl Emitter<'_, '_> {
         let record = self.state_field(state, offset_of!(StreamState, prints));
         ptx!(self, "mad.lo.u64 {record}, {slot}, {}, {record}", size_of::<Record>());
         let site = self.tables.site(report.site);
-        let contents = self.contents(site, &report.values, report.merged_block);
+        let contents = self.contents(site, &report.values);
         self.write_record(record, 0, &contents);
         self.bind(dropped);
     }
@@ -186,12 +177,7 @@ impl Emitter<'_, '_> {
             [Position::ThreadIdx, Position::BlockIdx, Position::BlockDim, Position::GridDim]
         {
             for axis in [Axis::X, Axis::Y, Axis::Z] {
-                let merged = contents.merged_block.filter(|&(merged, _)| merged == axis);
-                shape.push(match (position, merged) {
-                    (Position::BlockIdx, Some((_, block))) => block,
-                    (Position::GridDim, Some(_)) => self.position(Position::RequestedGridDim, axis),
-                    _ => self.position(position, axis),
-                });
+                shape.push(self.position(position, axis));
             }
         }
         for (index, pair) in shape.chunks(2).enumerate() {
@@ -228,13 +214,7 @@ impl Emitter<'_, '_> {
             ptx!(self, "setp.ne.u32 {flag}, {stop}, 0");
             ptx!(self, "@{flag} bra {target}");
             let (site, span) = (self.tables.loop_site(span), Some(span));
-            self.failures.add(Failure {
-                target,
-                site,
-                span,
-                values: Vec::new(),
-                merged_block: None,
-            });
+            self.failures.add(Failure { target, site, span, values: Vec::new() });
         }
         self.bind(resume);
     }
