@@ -1,1 +1,11 @@
-//! Code shared by the benchmarks.
+//! The benchmarks' kernels and harness. Each figure is a ratio to a peer in the same run.
+
+pub mod comparison;
+pub mod mode;
+pub mod peer;
+pub mod suite;
+pub mod timing;
+
+pub use mode::Mode;
+
+pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;

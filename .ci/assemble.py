@@ -1,0 +1,45 @@
+"""Assembles every variant of every kernel embedded in the given executables.
+
+Usage: assemble.py EXECUTABLE..  with ptxas on PATH.
+"""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+MODULE = re.compile(
+    rb"\.version \d+\.\d\n\.target (sm_\d+a?)\n[^\0]*?\.entry (\w+)[^\0]*?\n}\n"
+    rb"(?:\.file [^\n]*\n)*(?:\.section \.debug_str\n\{[^}]*}\n)?"
+)
+
+
+def assemble(job):
+    """Gives ptxas's complaints. A warning counts: it means wrong or slow code."""
+    text, entry, architecture = job
+    with tempfile.TemporaryDirectory() as folder:
+        source = Path(folder, f"{entry}.ptx")
+        source.write_bytes(text)
+        command = ["ptxas", f"-arch={architecture}", "-Werror", source, "-o", source.with_suffix("")]
+        done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode:
+        return f"{entry} for {architecture}: exit {done.returncode}\n{done.stderr}"
+
+
+jobs = set()
+for executable in sys.argv[1:]:
+    for module in MODULE.finditer(Path(executable).read_bytes()):
+        target, entry = (name.decode() for name in module.groups())
+        # The oldest architecture that the kernel allows, and Hopper.
+        for architecture in {target, target if target.startswith("sm_90") else "sm_90"}:
+            jobs.add((module[0], entry, architecture))
+if not jobs:
+    sys.exit("no PTX found")
+with ThreadPoolExecutor(os.cpu_count()) as pool:
+    failures = [failure for failure in pool.map(assemble, sorted(jobs)) if failure]
+print(*failures, sep="\n")
+print(f"ptxas took {len(jobs) - len(failures)} of {len(jobs)} modules")
+sys.exit(bool(failures))

@@ -1,0 +1,116 @@
+//! The twelve kernels beside unchecked CUDA C++. Needs a GPU and nvcc.
+//!
+//! `cargo run --release -p ruda-benches --bin suite [KERNEL..]`
+
+use ruda::prelude::*;
+use ruda_benches::comparison::{Case, Comparison};
+use ruda_benches::suite::*;
+use ruda_benches::{Result, launch};
+
+const N: usize = 1 << 26;
+const ROWS: usize = 1 << 20;
+const BODIES: usize = 1 << 17;
+/// Eight blocks for each multiprocessor of an H100 or H200.
+const GRID: usize = 132 * 8;
+
+/// Sums in another order, and two implementations of `exp` or `rsqrt`, agree this well.
+const ROUNDING: f32 = 1e-5;
+
+fn main() -> Result<()> {
+    let device = &Device::cuda(0)?;
+    let filter = std::env::args().skip(1).collect();
+    let mut bench = Comparison::new(device, include_str!("../../cuda/suite.cu"), filter)?;
+    // SAFETY: each twin gets the arguments that its ruda kernel passes all its checks with.
+    unsafe {
+        streaming(device, &mut bench)?;
+        computing(device, &mut bench)?;
+    }
+    println!("{}\n", device.properties().name());
+    bench.print();
+    Ok(())
+}
+
+/// # Safety
+///
+/// `bench` must hold `suite.cu`.
+unsafe fn streaming(device: &Device, bench: &mut Comparison) -> Result<()> {
+    let x = &bench.floats::<f32>(N, 1)?;
+    let bytes = &bench.words::<u8>(4 * N, u32::MAX, 0, 0)?;
+    let starts = &device.upload(&(0..=ROWS as u32).map(|row| row * 64).collect::<Vec<_>>())?;
+    let cols = &bench.words::<u32>(N, 64, 4096, ROWS as u32)?;
+    let w = &bench.floats::<f32>(ROWS, 2)?;
+    // SAFETY: the arguments are in the order of `suite.cu`, and its kernels index as ours do.
+    unsafe {
+        bench.measure(
+            Case::new("saxpy", N / 256, 256, N),
+            |args, y| args.value(0.5f32).slice(x).slice(y),
+            |mode, shape, y| launch!(mode, saxpy(device, shape, 0.5, x, y)),
+        )?;
+        bench.measure(
+            Case::new("stencil", (256, 1024), (32, 8), N),
+            |args, v| args.slice(x).slice(v).int(8192),
+            |mode, shape, v| launch!(mode, stencil(device, shape, x, v, 8192)),
+        )?;
+        bench.measure(
+            Case::new("transpose", (256, 256), (32, 8), N),
+            |args, b| args.slice(x).slice(b).int(8192),
+            |mode, shape, b| launch!(mode, transpose(device, shape, x, b, 8192)),
+        )?;
+        bench.measure(
+            Case::new("reduce", GRID, 256, GRID).within(ROUNDING),
+            |args, sums| args.slice(x).slice(sums),
+            |mode, shape, sums| launch!(mode, reduce(device, shape, x, sums)),
+        )?;
+        bench.measure(
+            Case::new("histogram", GRID, 256, 256),
+            |args, bins| args.slice(bytes).slice(bins),
+            |mode, shape, bins| launch!(mode, histogram(device, shape, bytes, bins)),
+        )?;
+        bench.measure(
+            Case::new("softmax", N / 4096, 256, N).within(ROUNDING),
+            |args, y| args.slice(x).slice(y).int(4096),
+            |mode, shape, y| launch!(mode, softmax(device, shape, x, y, 4096)),
+        )?;
+        bench.measure(
+            Case::new("spmv", ROWS / 8, 256, ROWS).within(ROUNDING),
+            |args, y| args.slice(starts).slice(cols).slice(x).slice(w).slice(y),
+            |mode, shape, y| launch!(mode, spmv(device, shape, starts, cols, x, w, y)),
+        )
+    }
+}
+
+/// # Safety
+///
+/// `bench` must hold `suite.cu`.
+unsafe fn computing(device: &Device, bench: &mut Comparison) -> Result<()> {
+    let (a, b) = (&bench.floats::<f32>(4096 * 4096, 3)?, &bench.floats::<f32>(4096 * 4096, 4)?);
+    let bodies = &bench.floats::<[f32; 4]>(BODIES, 5)?;
+    // SAFETY: the arguments are in the order of `suite.cu`, and its kernels index as ours do.
+    unsafe {
+        bench.measure(
+            Case::new("sgemm_naive", (64, 256), (32, 8), 2048 * 2048),
+            |args, c| args.slice(a).slice(b).slice(c).int(2048),
+            |mode, shape, c| launch!(mode, sgemm_naive(device, shape, a, b, c, 2048)),
+        )?;
+        bench.measure(
+            Case::new("sgemm_tiled", (128, 128), (32, 32), a.len()),
+            |args, c| args.slice(a).slice(b).slice(c).int(4096),
+            |mode, shape, c| launch!(mode, sgemm_tiled(device, shape, a, b, c, 4096)),
+        )?;
+        bench.measure(
+            Case::new("sgemm_registers", (32, 32), 256, a.len()),
+            |args, c| args.slice(a).slice(b).slice(c).int(4096),
+            |mode, shape, c| launch!(mode, sgemm_registers(device, shape, a, b, c, 4096)),
+        )?;
+        bench.measure(
+            Case::new("nbody", BODIES / 256, 256, BODIES).within(ROUNDING),
+            |args, forces| args.slice(bodies).slice(forces),
+            |mode, shape, forces| launch!(mode, nbody(device, shape, bodies, forces)),
+        )?;
+        bench.measure(
+            Case::new("mandelbrot", (128, 512), (32, 8), a.len()),
+            |args, image| args.slice(image).int(4096),
+            |mode, shape, image| launch!(mode, mandelbrot(device, shape, image, 4096)),
+        )
+    }
+}

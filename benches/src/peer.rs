@@ -1,0 +1,80 @@
+//! Builds CUDA C++ with nvcc and launches it on ruda's own stream and buffers.
+
+use std::ffi::{CString, c_void};
+use std::process::Command;
+
+use bytemuck::Pod;
+use cudarc::driver::{result, sys};
+use ruda::prelude::*;
+
+use crate::Result;
+
+/// The arguments of a CUDA C++ kernel, each in the low bytes of a word.
+#[derive(Default)]
+pub struct Args(Vec<u64>);
+
+impl Args {
+    pub fn value<T: Pod>(mut self, value: T) -> Args {
+        let mut word = [0; 8];
+        word[..size_of::<T>()].copy_from_slice(bytemuck::bytes_of(&value));
+        self.0.push(u64::from_le_bytes(word));
+        self
+    }
+
+    pub fn int(self, value: usize) -> Args {
+        self.value(i32::try_from(value).expect("the baselines index with `int`"))
+    }
+
+    /// What `IN` and `OUT` declare.
+    pub fn slice<T: Pod>(self, slice: &Buffer<T>) -> Args {
+        self.value(slice.address()).int(slice.len())
+    }
+}
+
+pub struct Peer {
+    device: Device,
+    module: sys::CUmodule,
+}
+
+impl Peer {
+    /// Compiles `source`, which may include `common.cuh`, for this machine's GPU.
+    pub fn compile(device: &Device, source: &str) -> Result<Peer> {
+        let folder = tempfile::tempdir()?;
+        std::fs::write(folder.path().join("common.cuh"), include_str!("../cuda/common.cuh"))?;
+        std::fs::write(folder.path().join("peer.cu"), source)?;
+        let status = Command::new("nvcc")
+            .args(["-O3", "-arch=native", "-cubin", "peer.cu", "-o", "peer.cubin"])
+            .current_dir(folder.path())
+            .status()
+            .map_err(|error| format!("the baselines need nvcc on PATH: {error}"))?;
+        if !status.success() {
+            return Err("nvcc could not compile a baseline".into());
+        }
+        let cubin = std::fs::read(folder.path().join("peer.cubin"))?;
+        device.cudarc()?.context().bind_to_thread()?;
+        // SAFETY: these bytes are a whole cubin.
+        let module = unsafe { result::module::load_data(cubin.as_ptr().cast())? };
+        Ok(Peer { device: device.clone(), module })
+    }
+
+    /// # Safety
+    ///
+    /// The arguments must be those of the kernel `name`, and keep it within its buffers.
+    pub unsafe fn launch(
+        &self,
+        name: &str,
+        (grid, block): (Dim3, Dim3),
+        mut args: Args,
+    ) -> Result<()> {
+        let triple = |dim: Dim3| (dim.x as u32, dim.y as u32, dim.z as u32);
+        let mut pointers: Vec<*mut c_void> =
+            args.0.iter_mut().map(|word| std::ptr::from_mut(word).cast()).collect();
+        // SAFETY: the module is loaded, and the caller vouches for the arguments.
+        unsafe {
+            let function = result::module::get_function(self.module, CString::new(name)?)?;
+            let stream = self.device.cudarc()?.cu_stream();
+            result::launch_kernel(function, triple(grid), triple(block), 0, stream, &mut pointers)?;
+        }
+        Ok(())
+    }
+}
