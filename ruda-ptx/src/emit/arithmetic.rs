@@ -148,33 +148,6 @@ impl Emitter<'_, '_> {
         }
     }
 
-    /// `op` is `div` or `rem`.
-    fn divide(&mut self, op: &str, ty: Type, a: Operand, b: Operand) -> Reg {
-        let (class, name) = (Class::of(ty), register_type(ty));
-        match b {
-            // The check before it has failed, and ptxas would warn.
-            Operand::Int(0) => self.apply(class, "mov", untyped(ty), &[b]),
-            Operand::Reg(_) if class == Class::B64 => {
-                // 64-bit division is a long subroutine, and most operands fit 32 bits.
-                let (out, wide, end) = (self.reg(class), self.target(), self.target());
-                let either = self.apply(class, "or", "b64", &[a, b]).into();
-                let high =
-                    self.apply(class, "and", "b64", &[either, Operand::Int(-1 << 32)]).into();
-                let large = self.apply(Class::Pred, "setp.ne", "u64", &[high, Operand::Int(0)]);
-                ptx!(self, "@{large} bra {wide}");
-                let low = [a, b].map(|it| self.apply(Class::B32, "cvt.u32", "u64", &[it]).into());
-                let narrow = self.apply(Class::B32, op, "u32", &low);
-                ptx!(self, "cvt.u64.u32 {out}, {narrow}");
-                ptx!(self, "bra {end}");
-                self.bind(wide);
-                ptx!(self, "{op}.{name} {out}, {a}, {b}");
-                self.bind(end);
-                out
-            }
-            _ => self.apply(class, op, name, &[a, b]),
-        }
-    }
-
     pub fn mul_add(&mut self, a: Value, b: Value, c: Value) -> Reg {
         let ty = self.ty(a);
         let operands = [a, b, c].map(|value| self.operand(value));
@@ -250,58 +223,6 @@ impl Emitter<'_, '_> {
         let other = logic("and", &[otherwise, b]).into();
         logic("or", &[taken, other])
     }
-
-    pub fn turns(
-        &mut self,
-        start: Value,
-        end: Value,
-        step: Value,
-        inclusive: bool,
-        to: Type,
-    ) -> Reg {
-        let ty = self.ty(start);
-        let class = Class::of(ty);
-        let unsigned = if class == Class::B64 { Type::U64 } else { Type::U32 };
-        let (name, result_class) = (register_type(unsigned), Class::of(to));
-        let (start, end) = (self.operand(start), self.operand(end));
-        let test = if inclusive { "setp.le" } else { "setp.lt" };
-        let any = self.apply(Class::Pred, test, register_type(ty), &[start, end]);
-        let distance = self.apply(class, "sub", name, &[end, start]);
-        let count = if !inclusive && self.operand(step) == Operand::Int(1) {
-            self.convert_integer(distance, unsigned, to)
-        } else {
-            let last = match inclusive {
-                true => distance,
-                false => self.apply(class, "sub", name, &[distance.into(), Operand::Int(1)]),
-            };
-            let steps = self.whole_steps(last, unsigned, step);
-            let mut steps = self.convert_integer(steps, unsigned, to).into();
-            if inclusive && result_class == class {
-                let limit = Operand::Int(to.to_int(to.truncate(u64::MAX - 1)) as i64);
-                steps = self.apply(class, "min", name, &[steps, limit]).into();
-            }
-            self.apply(result_class, "add", register_type(to), &[steps, Operand::Int(1)])
-        };
-        self.apply(result_class, "selp", untyped(to), &[count.into(), Operand::Int(0), any.into()])
-    }
-
-    /// `distance / step`, where `step` may be wider or narrower than `ty`.
-    fn whole_steps(&mut self, distance: Reg, ty: Type, step: Value) -> Reg {
-        let step_ty = self.ty(step);
-        match self.operand(step) {
-            Operand::Int(1) => distance,
-            Operand::Int(step) if ty.truncate(step as u64) == step as u64 => {
-                self.divide("div", ty, distance.into(), Operand::Int(step))
-            }
-            _ => {
-                let wider = if step_ty.bits() > ty.bits() { step_ty } else { ty };
-                let distance = self.convert_integer(distance, ty, wider);
-                let step = self.cast(step, wider);
-                let steps = self.divide("div", wider, distance.into(), step.into());
-                self.convert_integer(steps, wider, ty)
-            }
-        }
-    }
 }
 
 /// The type of a bitwise instruction or a move.
@@ -314,7 +235,7 @@ pub fn untyped(ty: Type) -> &'static str {
 }
 
 /// The type of an instruction whose bits do not depend on signedness.
-fn signed(ty: Type) -> &'static str {
+pub fn signed(ty: Type) -> &'static str {
     match Class::of(ty) {
         Class::B32 => "s32",
         Class::B64 => "s64",

@@ -81,13 +81,14 @@ fn intern(table: &mut Vec<Rc<str>>, text: &Rc<str>) -> usize {
     })
 }
 
-/// PTX is ASCII, and a path must not end its string or its line.
+/// Percent-encodes what a PTX string cannot hold: ptxas takes only ASCII, and decodes no escapes.
 pub fn escape_path(path: &str) -> String {
     let mut escaped = String::new();
     for byte in path.bytes() {
         match byte {
-            b' '..=b'~' if byte != b'"' && byte != b'\\' => escaped.push(byte.into()),
-            _ => escaped.push_str(&format!("\\{byte:03o}")),
+            b'\\' => escaped.push('/'),
+            b' '..=b'~' if byte != b'"' => escaped.push(byte.into()),
+            _ => escaped.push_str(&format!("%{byte:02X}")),
         }
     }
     escaped
@@ -97,6 +98,6 @@ pub fn escape_path(path: &str) -> String {
 mod tests {
     #[test]
     fn a_path_stays_inside_its_string() {
-        assert_eq!(super::escape_path("a b\\é\"\n.rs"), r"a b\134\303\251\042\012.rs");
+        assert_eq!(super::escape_path("a b\\é\"\n.rs"), "a b/%C3%A9%22%0A.rs");
     }
 }

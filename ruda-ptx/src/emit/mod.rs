@@ -15,6 +15,7 @@ mod arithmetic;
 mod atomic;
 mod control;
 mod convert;
+mod division;
 mod emitter;
 mod hopper;
 mod line_info;
