@@ -25,32 +25,16 @@ const MAX_SIZE: usize = 480;
 /// Whether any loop changed. Pointers are stepped already.
 pub fn batch_loads(kernel: &Kernel, function: &mut Function) -> bool {
     let definitions = Definitions::of(function);
-    let mut body = tree::take_body(function);
-    let mut changed = false;
-    tree::for_each_region(&mut body, &mut |region| {
-        if !region.insts.iter().any(|inst| matches!(inst.op, Op::For { .. })) {
-            return;
-        }
-        let mut out = Writer::new(function, region.insts[0].span);
-        for inst in std::mem::take(&mut region.insts) {
-            let context = Context { kernel, function: out.function, definitions: &definitions };
-            match (&inst.op, context.schedule(&inst)) {
-                (Op::For { repeat, turn, turns }, Some(schedule)) => {
-                    out.span = inst.span;
-                    Batch { repeat, turn: *turn, schedule }.write(
-                        *turns,
-                        inst.results.clone(),
-                        &mut out,
-                    );
-                    changed = true;
-                }
-                _ => out.insts.push(inst),
-            }
-        }
-        region.insts = out.insts;
-    });
-    function.body = body;
-    changed
+    tree::rewrite_counted_loops(function, &mut |inst, out| {
+        let context = Context { kernel, function: out.function, definitions: &definitions };
+        let (Op::For { repeat, turn, turns }, Some(schedule)) = (&inst.op, context.schedule(&inst))
+        else {
+            out.insts.push(inst);
+            return false;
+        };
+        Batch { repeat, turn: *turn, schedule }.write(*turns, inst.results.clone(), out);
+        true
+    })
 }
 
 struct Schedule {

@@ -10,22 +10,11 @@ const MAX_POINTERS: usize = 16;
 
 /// Whether any loop changed. `function` is simplified, so its invariants are outside their loops.
 pub fn step_pointers(function: &mut Function) -> bool {
-    let mut body = tree::take_body(function);
-    let mut changed = false;
-    tree::for_each_region(&mut body, &mut |region| {
-        if !region.insts.iter().any(|inst| matches!(inst.op, Op::For { .. })) {
-            return;
-        }
-        let mut out = Writer::new(function, region.insts[0].span);
-        for mut inst in std::mem::take(&mut region.insts) {
-            out.span = inst.span;
-            changed |= step_loop(&mut inst, &mut out);
-            out.insts.push(inst);
-        }
-        region.insts = out.insts;
-    });
-    function.body = body;
-    changed
+    tree::rewrite_counted_loops(function, &mut |mut inst, out| {
+        let changed = step_loop(&mut inst, out);
+        out.insts.push(inst);
+        changed
+    })
 }
 
 /// A 64-bit integer that is `first + turn * step`, wrapping as an address does.

@@ -8,6 +8,7 @@ mod definitions;
 mod filter;
 mod fold;
 mod hash;
+mod hoist;
 mod induction;
 mod merge;
 mod promote;
@@ -24,6 +25,7 @@ pub use dead::{UnusedLoads, remove_dead};
 pub use filter::{drop_checks, set_validating};
 #[cfg(test)]
 pub use fold::evaluate;
+pub use hoist::hoist_accesses;
 pub use induction::step_pointers;
 pub use merge::merge_blocks;
 pub use promote::promote;

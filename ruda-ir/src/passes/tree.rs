@@ -1,5 +1,6 @@
 //! Small questions about regions, and edits to them, that several passes share.
 
+use super::write::Writer;
 use crate::{Exit, Function, Inst, Label, Op, Region, Value};
 
 pub fn yields(region: &Region) -> bool {
@@ -44,6 +45,30 @@ pub fn for_each_region(region: &mut Region, visit: &mut dyn FnMut(&mut Region)) 
         }
     }
     visit(region);
+}
+
+/// Has `rewrite` write each `For` anew, innermost first. Both say whether anything changed.
+pub fn rewrite_counted_loops(
+    function: &mut Function,
+    rewrite: &mut dyn FnMut(Inst, &mut Writer) -> bool,
+) -> bool {
+    let is_counted = |inst: &Inst| matches!(inst.op, Op::For { .. });
+    let (mut body, mut changed) = (take_body(function), false);
+    for_each_region(&mut body, &mut |region| {
+        let Some(first) = region.insts.iter().position(is_counted) else { return };
+        let mut out = Writer::new(function, region.insts[first].span);
+        for inst in region.insts.split_off(first) {
+            if is_counted(&inst) {
+                out.span = inst.span;
+                changed |= rewrite(inst, &mut out);
+            } else {
+                out.insts.push(inst);
+            }
+        }
+        region.insts.append(&mut out.insts);
+    });
+    function.body = body;
+    changed
 }
 
 /// Much cheaper, unoptimised, than finding [`Op::regions`] empty.

@@ -77,6 +77,9 @@ fn fast(
     let mut stage = Stage::new(kernel, name, function, UnusedLoads::Remove);
     stage.verify("proving")?;
     stage.settle(PLAIN, Policy::Profitable)?;
+    if stage.edit("hoisting accesses", passes::hoist_accesses)? {
+        stage.settle(PLAIN, Policy::Necessary)?;
+    }
     let merge = stage.edit("merging blocks", |kernel, function| {
         passes::merge_blocks(kernel, launch, function)
     })?;

@@ -13,27 +13,6 @@ impl Builder<'_> {
         }
     }
 
-    /// Only rules that keep every bit of every number.
-    pub(super) fn rewrite_float(&mut self, op: Binary, a: Value, b: Value) -> Option<Value> {
-        if matches!(op, Binary::Add | Binary::Mul) && self.bits(a).is_some() {
-            return Some(self.binary(op, b, a));
-        }
-        let ty = self.ty(a);
-        let number = fold::float((ty, self.bits(b)?));
-        match op {
-            Binary::Mul | Binary::Div if number == 1.0 => Some(a),
-            Binary::Add if number == 0.0 && number.is_sign_negative() => Some(a),
-            Binary::Sub if number == 0.0 && number.is_sign_positive() => Some(a),
-            Binary::Div => {
-                let inverse = fold::float_bits(ty, 1.0 / number);
-                let is_power_of_two = number.is_normal() && number.to_bits() << 12 == 0;
-                let exact = is_power_of_two && fold::float((ty, inverse)) * number == 1.0;
-                exact.then(|| self.with_constant(Binary::Mul, a, inverse))
-            }
-            _ => None,
-        }
-    }
-
     pub(super) fn rewrite_integer(&mut self, op: Binary, a: Value, b: Value) -> Option<Value> {
         use Binary::*;
         let commutes = matches!(op, Add | Mul | MulHigh | Min | Max | And | Or | Xor);

@@ -71,7 +71,7 @@ impl Builder<'_> {
             Compare::Gt => return Some(self.compare(Compare::Lt, b, a)),
             Compare::Ge => return Some(self.compare(Compare::Le, b, a)),
             _ if equality && self.out_of_order(a, b) => return Some(self.compare(op, b, a)),
-            _ if self.ty(a).is_float() => return None,
+            _ if self.ty(a).is_float() => return self.rewrite_float_compare(op, a, b),
             _ => {}
         }
         if let Some(bits) = self.bits(b) {

@@ -9,6 +9,7 @@ mod address;
 mod algebra;
 mod control;
 mod convert;
+mod floats;
 mod logic;
 mod memory;
 mod range;

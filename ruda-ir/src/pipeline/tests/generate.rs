@@ -163,7 +163,7 @@ impl Generator<'_> {
     fn report(&mut self, kind: SiteKind, value: Value) -> Report {
         let message = MessageId(self.kernel.sites.len() as u32);
         let site = self.kernel.add_site(Site { kind, message, span: Span(0) });
-        Report { site, values: vec![value], merged_block: None }
+        Report { site, values: vec![value] }
     }
 
     fn check(&mut self, kind: SiteKind, ok: Expr, shown: Value) {

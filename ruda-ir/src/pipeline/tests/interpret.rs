@@ -207,7 +207,10 @@ impl Thread<'_> {
     }
 
     fn bytes(&mut self, address: u64, length: usize) -> &mut [u8] {
-        assert!(address % length as u64 == 0, "{length} bytes at {address:#x} are misaligned");
+        assert!(
+            address.is_multiple_of(length as u64),
+            "{length} bytes at {address:#x} are misaligned"
+        );
         let (skew, bytes) = &mut self.memory[(address >> ALLOCATION_SHIFT) as usize];
         &mut bytes[(address % (1 << ALLOCATION_SHIFT) - *skew) as usize..][..length]
     }
