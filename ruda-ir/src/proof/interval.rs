@@ -34,6 +34,10 @@ impl Interval {
         self.low >= other.low && self.high <= other.high
     }
 
+    pub fn surely_at_most(self, other: Interval) -> bool {
+        self.high <= other.low && self.high != i128::MAX && other.low != i128::MIN
+    }
+
     pub fn fits(self, ty: Type) -> bool {
         self.within(Interval::of(ty))
     }

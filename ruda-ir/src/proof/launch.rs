@@ -50,6 +50,34 @@ pub enum Term {
     BitLength(TermId),
 }
 
+impl Term {
+    /// Its value given those of its operands, or `None` if it or one of them overflows.
+    pub fn evaluate(
+        self,
+        operand: impl Fn(TermId) -> Option<i128>,
+        input: impl FnOnce(Input) -> i128,
+    ) -> Option<i128> {
+        Some(match self {
+            Term::Const(number) => number,
+            Term::Input(name) => input(name),
+            Term::Apply(operator, a, b) => operator.apply(operand(a)?, operand(b)?)?,
+            Term::Wrap(ty, a) => ty.to_int(ty.truncate(operand(a)? as u64)),
+            Term::Select(a, b, c) => [operand(c)?, operand(b)?][usize::from(operand(a)? != 0)],
+            Term::BitLength(a) => (64 - (operand(a)? as u64).leading_zeros()).into(),
+        })
+    }
+
+    /// Perhaps with repeats.
+    pub fn operands(self) -> Option<[TermId; 3]> {
+        match self {
+            Term::Const(_) | Term::Input(_) => None,
+            Term::Wrap(_, a) | Term::BitLength(a) => Some([a; 3]),
+            Term::Apply(_, a, b) => Some([a, b, b]),
+            Term::Select(a, b, c) => Some([a, b, c]),
+        }
+    }
+}
+
 /// A sum, difference or product that overflows loses every fact that depends on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operator {
@@ -109,12 +137,9 @@ impl Operator {
             Operator::And | Operator::Or | Operator::Xor => {
                 a.covering_bits(b).unwrap_or(Interval::ALL)
             }
-            Operator::AtMost if a.is_finite() && b.is_finite() && a.low > b.high => {
-                Interval::exactly(0)
-            }
-            Operator::AtMost if a.is_finite() && b.is_finite() && a.high <= b.low => {
-                Interval::exactly(1)
-            }
+            Operator::AtMost if a.low > b.high => Interval::exactly(0),
+            Operator::AtMost if a.surely_at_most(b) => Interval::exactly(1),
+            Operator::Equal if a.low > b.high || b.low > a.high => Interval::exactly(0),
             Operator::AtMost | Operator::Equal => Interval::BOOL,
         }
     }
@@ -226,17 +251,15 @@ impl LaunchProof {
         {
             return self.constant(number);
         }
-        let finite = left.is_finite() && right.is_finite();
         match (operator, b) {
             (Add | Sub | Or | Xor | Shl | Shr, TermId::ZERO) | (Mul | Div, TermId::ONE) => a,
             (And, TermId::ONE) if left.within(Interval::BOOL) => a,
             (Or, TermId::ONE) if left.within(Interval::BOOL) => b,
             (Min | Max | And | Or, _) if a == b => a,
             (AtMost | Equal, _) if a == b => TermId::ONE,
-            (Min, _) if finite && left.high <= right.low => a,
-            (Min, _) if finite && right.high <= left.low => b,
-            (Max, _) if finite && left.high <= right.low => b,
-            (Max, _) if finite && right.high <= left.low => a,
+            (Sub | Xor, _) if a == b => TermId::ZERO,
+            (Min | Max, _) if left.surely_at_most(right) => [b, a][usize::from(operator == Min)],
+            (Min | Max, _) if right.surely_at_most(left) => [a, b][usize::from(operator == Min)],
             _ => self.folded(Term::Apply(operator, a, b), operator.range(left, right)),
         }
     }
@@ -301,41 +324,24 @@ impl LaunchProof {
         }
         for (index, term) in self.terms.iter().enumerate().rev() {
             let facts = dependents[index];
-            let operands = match *term {
-                Term::Const(_) | Term::Input(_) => continue,
-                Term::Wrap(_, a) | Term::BitLength(a) => [a; 3],
-                Term::Apply(_, a, b) => [a, b, b],
-                Term::Select(a, b, c) => [a, b, c],
-            };
-            for operand in operands {
-                dependents[operand.index()] |= facts;
+            if facts != 0 {
+                for operand in term.operands().into_iter().flatten() {
+                    dependents[operand.index()] |= facts;
+                }
             }
         }
         dependents
     }
 
     /// The facts that hold, a bit each. This defines what the generated function computes.
-    pub fn evaluate(&self, mut input: impl FnMut(Input) -> i128) -> u64 {
-        let mut lost = 0;
-        let mut values = vec![0; self.terms.len()];
+    pub fn evaluate(&self, input: impl Fn(Input) -> i128) -> u64 {
+        let mut values = vec![None; self.terms.len()];
         for (index, facts) in self.dependents().into_iter().enumerate() {
-            let value = |term: TermId| values[term.index()];
-            values[index] = match self.terms[index] {
-                _ if facts == 0 => continue,
-                Term::Const(number) => number,
-                Term::Input(name) => input(name),
-                Term::Apply(operator, a, b) => {
-                    operator.apply(value(a), value(b)).unwrap_or_else(|| {
-                        lost |= facts;
-                        0
-                    })
-                }
-                Term::Wrap(ty, a) => ty.to_int(ty.truncate(value(a) as u64)),
-                Term::Select(a, b, c) => value(if value(a) != 0 { b } else { c }),
-                Term::BitLength(a) => (64 - (value(a) as u64).leading_zeros()).into(),
-            };
+            if facts != 0 {
+                values[index] = self.terms[index].evaluate(|term| values[term.index()], &input);
+            }
         }
         let bits = self.facts.iter().enumerate();
-        bits.map(|(bit, fact)| u64::from(values[fact.index()] != 0) << bit).sum::<u64>() & !lost
+        bits.map(|(bit, fact)| u64::from(values[fact.index()] == Some(1)) << bit).sum()
     }
 }

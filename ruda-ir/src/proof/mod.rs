@@ -1,12 +1,42 @@
 //! Proves checks at build time, or reduces them to conditions that the host evaluates at launch.
+//!
+//! [`structure`] records how values are defined, and [`forms`] writes each integer as a
+//! polynomial. [`survey`] then walks the kernel with a [`prover`] that knows the guards in force,
+//! and gets back for each question a condition on the launch, which is 1 if it always holds.
+//! [`rewrite`] makes the variants from the answers.
 
+mod algebra;
+mod context;
+mod counted;
+mod forms;
+mod host;
 mod interval;
 mod launch;
+mod loops;
+mod poly;
+mod prover;
+mod ranges;
+mod rewrite;
+mod search;
+mod structure;
+mod survey;
+#[cfg(test)]
+mod tests;
 
 pub use interval::Interval;
 pub use launch::{Input, LaunchProof, Operator, Term, TermId};
 
-use crate::{Coverage, Function, Kernel};
+use std::collections::HashMap;
+
+use crate::{Coverage, Fact, Function, Kernel};
+use forms::Values;
+use prover::Prover;
+use rewrite::{Fate, Plan, rewrite};
+use structure::Structure;
+use survey::Findings;
+
+/// Leaves one fact for loops and narrowing, and eight for later passes.
+const MAX_CHECK_FACTS: usize = 55;
 
 /// What [`prove`] makes of a kernel.
 #[derive(Clone, Debug)]
@@ -17,20 +47,104 @@ pub struct Proofs {
     pub coverage: Vec<Coverage>,
     /// Has no check proved at build time, and each covered check is `ok | Holds(fact)`.
     pub checked: Function,
-    /// Has no check that `needs` covers, and is narrowed to 32 bits.
+    /// Has no covered check, and is narrowed to 32 bits.
     pub proved: Function,
     /// The facts, a bit each, that `proved` relies on.
     pub needs: u64,
 }
 
 /// `function` is inlined and simplified, with no `Validating` and no overflow check. Both of the
-/// functions that come back have their `finite` loops marked, and dead code left in.
+/// functions that come back have their `finite` loops marked, their counting loops made `For`s,
+/// and dead code left in.
 pub fn prove(kernel: &Kernel, function: &Function) -> Proofs {
-    Proofs {
-        launch: LaunchProof::new(kernel),
-        coverage: vec![Coverage::None; kernel.sites.len()],
-        checked: function.clone(),
-        proved: function.clone(),
-        needs: 0,
+    let structure = Structure::of(kernel, function);
+    let mut prover = Prover::new(Values::of(kernel, function, &structure));
+    let mut findings = survey::survey(kernel, &mut prover);
+    let mut launch = prover.values.algebra.launch;
+
+    let facts = site_facts(kernel, &findings, &mut launch);
+    drop_fragile_narrowing(&mut findings, &launch);
+    let (mut checked, mut proved) = (Plan::default(), Plan::default());
+    let mut coverage = vec![Coverage::None; kernel.sites.len()];
+    for check in &findings.checks {
+        let (site, fact) = (&mut coverage[check.site.index()], facts[check.site.index()]);
+        let (fate, cover) = match (check.condition, fact) {
+            (Err(reason), _) => (Fate::Keep, Coverage::Device(reason)),
+            (Ok(_), None) => (Fate::Drop, Coverage::BuildTime),
+            (Ok(TermId::ONE), Some(fact)) => (Fate::Drop, Coverage::Launch(fact)),
+            (Ok(_), Some(fact)) => (Fate::Unless(fact), Coverage::Launch(fact)),
+        };
+        checked.checks.push(fate);
+        proved.checks.push(if let Fate::Keep = fate { Fate::Keep } else { Fate::Drop });
+        if !matches!(site, Coverage::Device(_)) {
+            *site = cover;
+        }
     }
+    for site in &findings.failing {
+        coverage[site.index()] = Coverage::Device("it fails wherever it is reached");
+    }
+
+    let mut relied_on = Vec::new();
+    for &(label, condition) in &findings.ending {
+        checked.ending.extend((condition == TermId::ONE).then_some(label));
+        proved.ending.insert(label);
+        relied_on.push(condition);
+    }
+    for (label, counted, condition) in &findings.counted {
+        checked.counted.extend((*condition == TermId::ONE).then_some((*label, counted)));
+        proved.counted.insert(*label, counted);
+        relied_on.push(*condition);
+    }
+    for &(what, condition) in &findings.narrow {
+        checked.narrow.extend((condition == TermId::ONE).then_some(what));
+        proved.narrow.insert(what);
+        relied_on.push(condition);
+    }
+    relied_on.sort();
+    relied_on.dedup();
+    if relied_on.iter().any(|&condition| condition != TermId::ONE) {
+        launch.fact(&relied_on).expect("checks leave a fact free");
+    }
+    Proofs {
+        needs: (1 << launch.facts().len()) - 1,
+        launch,
+        coverage,
+        checked: rewrite(function, &structure, &checked),
+        proved: rewrite(function, &structure, &proved),
+    }
+}
+
+/// For each site that needs one, the fact that covers those of its checks that have a proof.
+/// Sites with one condition share a fact, and so do neighbours when there are too many.
+fn site_facts(kernel: &Kernel, findings: &Findings, launch: &mut LaunchProof) -> Vec<Option<Fact>> {
+    let mut conditions = vec![TermId::ONE; kernel.sites.len()];
+    for check in &findings.checks {
+        let all = &mut conditions[check.site.index()];
+        *all = launch.and(*all, check.condition.unwrap_or(TermId::ONE));
+    }
+    let (mut distinct, mut facts) = (Vec::new(), HashMap::new());
+    for &condition in &conditions {
+        if condition != TermId::ONE && facts.insert(condition, None).is_none() {
+            distinct.push(condition);
+        }
+    }
+    for group in distinct.chunks(distinct.len().div_ceil(MAX_CHECK_FACTS).max(1)) {
+        let fact = launch.fact(group).expect("there are fewer groups than facts");
+        facts.extend(group.iter().map(|&condition| (condition, Some(fact))));
+    }
+    conditions.iter().map(|condition| facts.get(condition).copied().flatten()).collect()
+}
+
+/// A scalar that no check depends on may be a seed or a count of samples, and so be huge in an
+/// ordinary launch. Narrowing must not make such launches lose the proved variant.
+fn drop_fragile_narrowing(findings: &mut Findings, launch: &LaunchProof) {
+    let in_checks = launch.dependents();
+    let mut fragile = Vec::with_capacity(in_checks.len());
+    for (term, facts) in launch.terms().iter().zip(in_checks) {
+        fragile.push(match term.operands() {
+            Some(operands) => operands.iter().any(|operand| fragile[operand.index()]),
+            None => facts == 0 && matches!(term, Term::Input(Input::Scalar { .. })),
+        });
+    }
+    findings.narrow.retain(|(_, condition)| !fragile[condition.index()]);
 }

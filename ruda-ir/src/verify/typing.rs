@@ -61,7 +61,11 @@ impl Verifier<'_> {
                 gives(&callee.results)
             }
             Op::If { condition, .. } => self.has_type(*condition, Type::Bool),
-            Op::Machine { .. } | Op::Block { .. } | Op::Loop { .. } | Op::For { .. } => Ok(()),
+            Op::Machine { op, args } => {
+                let types = |values: &[Value]| values.iter().map(ty).collect::<Vec<_>>();
+                require(op.accepts(&types(args), &types(&inst.results)), "its types are wrong")
+            }
+            Op::Block { .. } | Op::Loop { .. } | Op::For { .. } => Ok(()),
         }
     }
 
@@ -117,7 +121,9 @@ impl Verifier<'_> {
             Expr::Bitcast(a) => require(ty(a).bits() == result.bits(), "it keeps the size"),
             Expr::Turns { start, end, step, .. } => {
                 require(ty(start).is_int(), "it counts integers")?;
-                self.have_types(&[end, step], &[ty(start), Type::U64]).and(gives(Type::U64))
+                let counts = |ty| matches!(ty, Type::U32 | Type::U64);
+                require(counts(ty(step)) && counts(result), "its step and count are u32 or u64")?;
+                self.has_type(end, ty(start))
             }
             Expr::Offset { base, index, .. } => {
                 require(ty(index).is_int(), "its index is an integer")?;

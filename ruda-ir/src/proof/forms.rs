@@ -1,0 +1,451 @@
+//! Each integer value as a polynomial.
+//!
+//! A value is congruent to its form modulo its type's size, so sums and products cancel freely,
+//! wrapped or not. Whatever looks at the number itself (a comparison, a division, a mask, a
+//! widening cast) goes through [`Values::bound`], which adds the premise that it has not wrapped.
+
+use super::algebra::{Algebra, Bound, Form, Side, Varying};
+use super::poly::{Atom, Poly};
+use super::structure::{Def, Item, Origin, Structure};
+use super::{Input, Interval, LaunchProof, TermId, host, ranges};
+use crate::{Axis, Binary, Expr, Function, Kernel, Position, Type, Unary, Value};
+
+/// A join with more ways in is known by its interval alone.
+const MAX_CASES: usize = 6;
+
+/// No `Loop` makes this many turns, and no counter can count them.
+const ENDLESS: i128 = 1 << 80;
+
+pub struct Values<'a> {
+    pub function: &'a Function,
+    pub structure: &'a Structure,
+    pub algebra: Algebra,
+    pub ranges: Vec<Interval>,
+    pub hosts: Vec<Option<TermId>>,
+    forms: Vec<Option<Form>>,
+    /// By label, how many turns the loop has finished.
+    pub turns: Vec<Option<Atom>>,
+    /// The atom of each carried value that has no fixed step.
+    pub irregular: Vec<Option<Atom>>,
+    /// Block indices by axis, then thread indices.
+    positions: Vec<Option<Form>>,
+    /// Whether something compares or widens the value.
+    observed: Vec<bool>,
+}
+
+impl<'a> Values<'a> {
+    pub fn of(kernel: &Kernel, function: &'a Function, structure: &'a Structure) -> Values<'a> {
+        let count = function.types.len();
+        let mut values = Values {
+            function,
+            structure,
+            algebra: Algebra::new(LaunchProof::new(kernel)),
+            ranges: vec![Interval::ALL; count],
+            hosts: vec![None; count],
+            forms: vec![None; count],
+            turns: vec![None; structure.loops.len()],
+            irregular: vec![None; count],
+            positions: Vec::new(),
+            observed: vec![false; count],
+        };
+        for def in &structure.defs {
+            if let Def::Pure(expr @ (Expr::Compare(..) | Expr::Cast(_))) = def {
+                expr.for_each_operand(|value| {
+                    values.observed[structure.resolve(value).index()] = true
+                });
+            }
+        }
+        for extent in [Input::Grid, Input::Block] {
+            for axis in [Axis::Z, Axis::Y, Axis::X] {
+                let position = values.position(extent(axis));
+                values.positions.push(position);
+            }
+        }
+        for &item in &structure.order {
+            match item {
+                Item::Value(value) => values.define(value),
+                Item::Loop(label) => values.begin_loop(label),
+            }
+        }
+        values
+    }
+
+    pub fn form(&self, value: Value) -> Option<&Form> {
+        self.forms[value.index()].as_ref()
+    }
+
+    /// A bound on the number that `value` really is.
+    pub fn bound(&self, value: Value, side: Side) -> Option<Form> {
+        self.unwrapped(self.form(value)?.clone(), self.function.ty(value), side)
+    }
+
+    /// Wrapping raises only what is below the type's range, and lowers only what is above it.
+    fn unwrapped(&self, mut form: Form, ty: Type, side: Side) -> Option<Form> {
+        let (low, high) = ty.range();
+        let range = self.algebra.range(&form.poly);
+        let room = match side {
+            Side::Upper if range.low < low => form.poly.shifted(-low)?,
+            Side::Lower if range.high > high => Poly::constant(high).minus(&form.poly)?,
+            _ => return Some(form),
+        };
+        #[cfg(test)]
+        if super::tests::IGNORE_WRAPPING.get() {
+            return Some(form);
+        }
+        form.premises.push(room);
+        Some(form)
+    }
+
+    /// The number that `value` really is.
+    pub fn exact(&self, value: Value) -> Option<Form> {
+        self.unwrapped(self.bound(value, Side::Upper)?, self.function.ty(value), Side::Lower)
+    }
+
+    /// Like [`Values::bound`], with the premise that `value` is `least` or more.
+    fn bound_from(&self, least: i128, value: Value, side: Side) -> Option<Form> {
+        if self.ranges[value.index()].low >= least {
+            return self.bound(value, side);
+        }
+        let mut form = self.exact(value)?;
+        let room = form.poly.shifted(-least)?;
+        self.algebra.require(&mut form, room);
+        Some(form)
+    }
+
+    fn position(&mut self, extent: Input) -> Option<Form> {
+        let extent = self.algebra.launch.input(extent);
+        let last = self.algebra.poly_of(extent)?.shifted(-1)?;
+        let mut index = Varying::new(Interval::new(0, self.algebra.range(&last).high), 0);
+        if last.as_constant() == Some(0) {
+            return Some(Form::default());
+        } else if last.as_constant().is_none() {
+            index.upper.push(Bound::Form(Form::plain(last)));
+        }
+        Some(Form::plain(Poly::atom(self.algebra.add(index)?)))
+    }
+
+    fn begin_loop(&mut self, label: usize) {
+        let repeat = &self.structure.loops[label];
+        let most = repeat.counted.map_or(ENDLESS, |(_, turns)| self.ranges[turns.index()].high);
+        let turn = Varying::new(Interval::new(0, (most - 1).max(0)), repeat.depth);
+        self.turns[label] = self.algebra.add(turn);
+    }
+
+    fn define(&mut self, value: Value) {
+        let (ty, index) = (self.function.ty(value), value.index());
+        if !ty.is_int() && ty != Type::Bool {
+            return;
+        }
+        let def = self.structure.defs[index];
+        self.hosts[index] = self.host(def, ty);
+        self.ranges[index] = match (self.hosts[index], def) {
+            (Some(term), _) => self.algebra.launch.range(term).wrap(ty),
+            (_, Def::Pure(expr)) if ty.is_int() => {
+                ranges::of(self.function, &self.ranges, expr, ty)
+            }
+            (_, Def::Same(other)) => self.ranges[other.index()],
+            (_, Def::Joined(join, result)) => (self.structure.joins[join].arrivals.iter())
+                .map(|arrival| self.ranges[arrival.values[result].index()])
+                .reduce(Interval::hull)
+                .unwrap_or(Interval::of(ty)),
+            _ => Interval::of(ty),
+        };
+        if ty == Type::Bool {
+            return;
+        }
+        let form = self.polynomial(value, def, ty).or_else(|| self.atom(value, def, ty));
+        if let Some(Form { poly, premises }) = &form {
+            let (known, range) = (self.ranges[index], self.algebra.range(poly));
+            if premises.is_empty() && range.fits(ty) {
+                let low = known.low.max(range.low);
+                self.ranges[index] = Interval::new(low, known.high.min(range.high).max(low));
+            }
+        }
+        self.forms[index] = form;
+    }
+
+    fn host(&mut self, def: Def, ty: Type) -> Option<TermId> {
+        let launch = &mut self.algebra.launch;
+        match def {
+            Def::Pure(expr) => host::term(launch, self.function, &self.hosts, expr, ty),
+            Def::Same(other) => self.hosts[other.index()],
+            Def::Field(input, _) => Some(launch.input(input)),
+            Def::Joined(join, result) => {
+                let join = &self.structure.joins[join];
+                let arm = |arm: usize| self.hosts[join.arrivals[arm].values[result].index()];
+                Some(launch.select(self.hosts[join.condition?.index()]?, arm(0)?, arm(1)?))
+            }
+            _ => None,
+        }
+    }
+
+    /// The form of a value that needs no atom of its own.
+    fn polynomial(&mut self, value: Value, def: Def, ty: Type) -> Option<Form> {
+        if let Some(number) = self.ranges[value.index()].constant() {
+            return Some(Form::plain(Poly::constant(number)));
+        }
+        let form = match def {
+            Def::Same(other) => return self.form(other).cloned(),
+            Def::Turn(label) => return Some(Form::plain(Poly::atom(self.turns[label]?))),
+            Def::Carried(label, index) => return self.stepped(label, index),
+            Def::Pure(expr) => self.arithmetic(value, expr, ty)?,
+            _ => return None,
+        };
+        // Data may really wrap, so a guard says something only of the wrapped number.
+        if self.observed[value.index()]
+            && self.algebra.range_over_data(&form.poly).is_some_and(|range| !range.fits(ty))
+        {
+            let mut wrapped = self.varying(value);
+            wrapped.lower.extend(self.unwrapped(form.clone(), ty, Side::Lower).map(Bound::Form));
+            wrapped.upper.extend(self.unwrapped(form, ty, Side::Upper).map(Bound::Form));
+            return Some(Form::plain(Poly::atom(self.algebra.add(wrapped)?)));
+        }
+        Some(form)
+    }
+
+    /// As an operand of a sum or a product, where a huge constant is really a negative one.
+    fn operand(&self, value: Value) -> Option<Form> {
+        let (form, ty) = (self.form(value)?, self.function.ty(value));
+        match form.poly.as_constant() {
+            Some(number)
+                if ty.bits() >= 32 && ty.is_unsigned() && number >> (ty.bits() - 1) == 1 =>
+            {
+                Form::from_parts(Poly::constant(number - (1 << ty.bits())), &[form])
+            }
+            _ => Some(form.clone()),
+        }
+    }
+
+    fn stepped(&self, label: usize, index: usize) -> Option<Form> {
+        let turn = Poly::atom(self.turns[label]?);
+        let mut form = self.form(self.structure.loops[label].initial[index])?.clone();
+        for (term, added) in self.structure.step(label, index)? {
+            let term = self.operand(term)?;
+            let gain = term.poly.scaled(if added { 1 } else { -1 })?;
+            form = Form::from_parts(form.poly.plus_product(&gain, &turn)?, &[&form, &term])?;
+        }
+        Some(form)
+    }
+
+    fn arithmetic(&mut self, value: Value, expr: Expr, ty: Type) -> Option<Form> {
+        match expr {
+            Expr::Position(Position::BlockIdx, axis) => self.positions[2 - axis as usize].clone(),
+            Expr::Position(Position::ThreadIdx, axis) => self.positions[5 - axis as usize].clone(),
+            Expr::Cast(a) | Expr::Bitcast(a) if self.function.ty(a).bits() >= ty.bits() => {
+                self.form(a).cloned()
+            }
+            // Small integers wrap on purpose.
+            Expr::Cast(a) => self
+                .exact(a)
+                .filter(|form| form.premises.is_empty() || self.function.ty(a).bits() >= 32),
+            Expr::Unary(op @ (Unary::Neg | Unary::Not), a) => {
+                let (a, (low, high)) = (self.form(a)?, ty.range());
+                let from = if op == Unary::Neg { 0 } else { low + high };
+                Form::from_parts(Poly::constant(from).minus(&a.poly)?, &[a])
+            }
+            Expr::Binary(op @ (Binary::Add | Binary::Sub | Binary::Mul), a, b) => {
+                let (a, b) = (self.operand(a)?, self.operand(b)?);
+                Form::from_parts(combine(op, &a.poly, &b.poly)?, &[&a, &b])
+            }
+            Expr::Binary(Binary::Shl, a, amount) => {
+                let power = self.power_of_two(value, amount, ty)?;
+                let a = self.form(a)?;
+                Form::from_parts(a.poly.times(&power)?, &[a])
+            }
+            // Rounding down to a power of two is a multiple of a quotient.
+            Expr::Binary(Binary::And, a, mask) if self.hosts[a.index()].is_none() => {
+                let unit = -self.operand(mask)?.poly.as_constant()?;
+                let mask = self.ranges[mask.index()].constant()?;
+                if unit < 1 || unit & (unit - 1) != 0 || ty.truncate((mask + unit) as u64) != 0 {
+                    return None;
+                }
+                let mut quotient = self.varying(value);
+                let (range, divisor) = (self.ranges[a.index()], self.algebra.launch.constant(unit));
+                quotient.range =
+                    Interval::new(range.low.div_euclid(unit), range.high.div_euclid(unit));
+                self.floor_quotient(
+                    &mut quotient,
+                    a,
+                    &Form::plain(Poly::constant(unit)),
+                    Some(divisor),
+                );
+                Some(Form::plain(Poly::atom(self.algebra.add(quotient)?).scaled(unit)?))
+            }
+            Expr::Turns { start, end, step, inclusive } => {
+                let by_one = self.ranges[step.index()].constant() == Some(1);
+                let (start_range, end_range) =
+                    (self.ranges[start.index()], self.ranges[end.index()]);
+                let most = end_range.high - start_range.low + i128::from(inclusive);
+                if !by_one || start_range.high > end_range.low || most > ty.range().1 {
+                    return None;
+                }
+                let (start, end) = match self.function.ty(start).bits() >= ty.bits() {
+                    true => (self.form(start)?.clone(), self.form(end)?.clone()),
+                    false => (self.exact(start)?, self.exact(end)?),
+                };
+                let count = end.poly.minus(&start.poly)?.shifted(inclusive.into())?;
+                Form::from_parts(count, &[&start, &end])
+            }
+            _ => None,
+        }
+    }
+
+    fn power_of_two(&mut self, value: Value, amount: Value, ty: Type) -> Option<Poly> {
+        if let Some(amount) = self.hosts[amount.index()] {
+            let power = host::power_of_two(&mut self.algebra.launch, amount, ty);
+            return self.algebra.poly_of(power);
+        }
+        let mut power = self.varying(value);
+        let most = self.ranges[amount.index()].high.min((ty.bits() - 1).into());
+        power.range = Interval::new(1, 1 << most);
+        power
+            .upper
+            .extend(self.bound(amount, Side::Upper).map(|form| Bound::Power(form, most as u32)));
+        self.algebra.add(power).map(Poly::atom)
+    }
+
+    fn varying(&self, value: Value) -> Varying {
+        let index = value.index();
+        let mut varying = Varying::new(self.ranges[index], self.structure.depths[index]);
+        varying.from_data = self.structure.origins[index] > Origin::Loop;
+        varying
+    }
+
+    /// The form of a value that is not a polynomial in its operands.
+    fn atom(&mut self, value: Value, def: Def, ty: Type) -> Option<Form> {
+        if let Some(term) = self.hosts[value.index()] {
+            return self.algebra.poly_of(term).map(Form::plain);
+        }
+        let mut varying = self.varying(value);
+        match def {
+            Def::Pure(expr) => {
+                // Running out of room only leaves the atom with fewer bounds.
+                let _ = self.describe(&mut varying, expr, ty);
+            }
+            Def::Joined(join, index) if self.structure.joins[join].arrivals.len() <= MAX_CASES => {
+                varying.lower.push(Bound::Cases(join, index));
+                varying.upper.push(Bound::Cases(join, index));
+            }
+            Def::Carried(..) => self.irregular[value.index()] = self.algebra.next_atom(),
+            _ => {}
+        }
+        Some(Form::plain(Poly::atom(self.algebra.add(varying)?)))
+    }
+
+    /// Gives bounds and relations to the next atom, which stands for `expr`.
+    fn describe(&mut self, atom: &mut Varying, expr: Expr, ty: Type) -> Option<()> {
+        use Side::{Lower, Upper};
+        match expr {
+            Expr::Cast(a) if self.function.ty(a).is_int() && self.ranges[a.index()].fits(ty) => {
+                atom.lower.extend(self.bound(a, Lower).map(Bound::Form));
+                atom.upper.extend(self.bound(a, Upper).map(Bound::Form));
+            }
+            Expr::Unary(Unary::Abs, a) => {
+                let a = self.exact(a)?;
+                let negated = Form::from_parts(a.poly.scaled(-1)?, &[&a])?;
+                let mut natural = Form::from_parts(Poly::default(), &[&a])?;
+                self.algebra.require(&mut natural, a.poly.shifted(ty.range().1)?);
+                atom.lower.push(Bound::Form(natural));
+                atom.upper.push(Bound::Either(a, negated));
+            }
+            Expr::Binary(op @ (Binary::Min | Binary::Max), a, b) => {
+                let (side, both, either) = match op {
+                    Binary::Min => (Upper, &mut atom.upper, &mut atom.lower),
+                    _ => (Lower, &mut atom.lower, &mut atom.upper),
+                };
+                both.extend(
+                    [b, a].into_iter().filter_map(|x| self.bound(x, side)).map(Bound::Form),
+                );
+                let other = side.opposite();
+                either.push(Bound::Either(self.bound(a, other)?, self.bound(b, other)?));
+            }
+            Expr::Binary(Binary::And, a, b) => {
+                for operand in [b, a] {
+                    shrinks(atom, self.bound_from(0, operand, Upper)?);
+                }
+            }
+            Expr::Binary(Binary::Or | Binary::Xor, a, b) => {
+                let (a, b) = (self.bound_from(0, a, Upper)?, self.bound_from(0, b, Upper)?);
+                atom.lower.push(Bound::Form(Form::from_parts(Poly::default(), &[&a, &b])?));
+                atom.upper.push(Bound::Form(Form::from_parts(a.poly.plus(&b.poly)?, &[&a, &b])?));
+                atom.upper.push(Bound::Bits(a, b));
+            }
+            Expr::Binary(Binary::Rem, a, b) => {
+                let (a, b) = (self.bound_from(0, a, Upper)?, self.bound_from(1, b, Upper)?);
+                let most = Form::from_parts(b.poly.shifted(-1)?, &[&b])?;
+                atom.lower.push(Bound::Form(Form::from_parts(Poly::default(), &[&a])?));
+                atom.lower.push(Bound::Form(Form::from_parts(most.poly.scaled(-1)?, &[&b])?));
+                atom.upper.extend([Bound::Form(most), Bound::Form(a)]);
+            }
+            Expr::Binary(Binary::Div, a, b) => {
+                let (natural, mut divisor) = (self.bound_from(0, a, Upper)?, self.exact(b)?);
+                let room = divisor.poly.shifted(-1)?;
+                self.algebra.require(&mut divisor, room);
+                // A signed division rounds down only what is not negative.
+                if ty.is_signed() {
+                    divisor = Form::from_parts(divisor.poly.clone(), &[&divisor, &natural])?;
+                }
+                shrinks(atom, Form::from_parts(natural.poly.clone(), &[&natural, &divisor])?);
+                self.floor_quotient(atom, a, &divisor, self.hosts[b.index()]);
+            }
+            Expr::Binary(Binary::Shr, a, amount) => {
+                shrinks(atom, self.bound_from(0, a, Upper)?);
+                let amount = self.hosts[amount.index()]?;
+                let power = host::power_of_two(&mut self.algebra.launch, amount, ty);
+                let divisor = Form::plain(self.algebra.poly_of(power)?);
+                self.floor_quotient(atom, a, &divisor, Some(power));
+            }
+            Expr::Turns { start, end, step, inclusive } => {
+                let before_last = Poly::atom(self.algebra.next_atom()?).shifted(-1)?;
+                let (start, step) = (self.bound(start, Lower)?, self.bound(step, Lower)?);
+                let end = self.bound(end, Upper)?;
+                let last = start.poly.plus_product(&before_last, &step.poly)?;
+                let room = end.poly.minus(&last)?.shifted(-i128::from(!inclusive))?;
+                let mut relation = Form::from_parts(room, &[&start, &step, &end])?;
+                relation.premises.push(before_last);
+                atom.relations.push(relation);
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    /// Describes the next atom as `a` over `divisor` rounded down, given the latter's premises.
+    fn floor_quotient(
+        &self,
+        atom: &mut Varying,
+        a: Value,
+        divisor: &Form,
+        on_host: Option<TermId>,
+    ) -> Option<()> {
+        let bound = |side| {
+            let form = self.bound(a, side)?;
+            Form::from_parts(form.poly.clone(), &[&form, divisor])
+        };
+        let (least, most) = (bound(Side::Lower)?, bound(Side::Upper)?);
+        let whole = Poly::atom(self.algebra.next_atom()?).times(&divisor.poly)?;
+        let short = whole.plus(&divisor.poly)?.shifted(-1)?.minus(&least.poly)?;
+        atom.relations.push(Form::from_parts(most.poly.minus(&whole)?, &[&most])?);
+        atom.relations.push(Form::from_parts(short, &[&least])?);
+        atom.relations_need_cancelling = true;
+        atom.lower.push(Bound::Quotient(least, on_host?));
+        atom.upper.push(Bound::Quotient(most, on_host?));
+        Some(())
+    }
+}
+
+/// Describes an atom as lying from 0 to `most`, given the latter's premises.
+fn shrinks(atom: &mut Varying, most: Form) {
+    atom.lower.push(Bound::Form(Form { poly: Poly::default(), premises: most.premises.clone() }));
+    atom.upper.push(Bound::Form(most));
+}
+
+/// The exact sum, difference or product.
+pub fn combine(op: Binary, a: &Poly, b: &Poly) -> Option<Poly> {
+    match op {
+        Binary::Add => a.plus(b),
+        Binary::Sub => a.minus(b),
+        Binary::Mul => a.times(b),
+        _ => None,
+    }
+}

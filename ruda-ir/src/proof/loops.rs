@@ -1,0 +1,209 @@
+//! Induction over a loop's turns: what holds at the start of each, and whether they end.
+
+use super::TermId;
+use super::algebra::{Form, Side};
+use super::context::Less;
+use super::poly::{Atom, Poly};
+use super::prover::Prover;
+use super::structure::{Arrival, Loop};
+
+const MAX_CANDIDATES: usize = 12;
+
+/// A polynomial that may never be negative at the start of a turn.
+#[derive(Clone)]
+struct Candidate {
+    poly: Poly,
+    /// That it is not negative in the first turn.
+    base: TermId,
+    /// What it becomes in the next turn, at least.
+    next: Form,
+    /// Whether it bounds a value usefully. The others only say that a counter has not wrapped.
+    is_guard: bool,
+}
+
+impl Prover<'_> {
+    /// Assumes what holds at the start of every turn of this loop.
+    pub fn enter_loop(&mut self, label: usize) {
+        let repeat = &self.values.structure.loops[label];
+        let candidates = match (&repeat.back, self.values.turns[label]) {
+            (Some(back), Some(turn)) => self.candidates(repeat, back, turn),
+            _ => Vec::new(),
+        };
+        if let Some((small, large)) = repeat.counted {
+            self.assume_less(Less { small, large, strict: true });
+        }
+        if let Some(back) = &repeat.back {
+            // Those that hold in any launch come first, so that they share no condition.
+            let rest = self.induce(back, candidates, |_, condition| condition == TermId::ONE);
+            self.induce(back, rest, |this, condition| this.values.algebra.is_likely(condition));
+        }
+    }
+
+    fn candidates(&mut self, repeat: &Loop, back: &Arrival, turn: Atom) -> Vec<Candidate> {
+        let mut candidates = Vec::new();
+        let mark = self.context.mark();
+        let tests = self.imply_all(&back.literals).less;
+        self.context.restore(mark);
+        let guards: Vec<Form> = tests.into_iter().filter_map(|less| self.guard_for(less)).collect();
+        for premise in guards.iter().flat_map(|guard| &guard.premises) {
+            if !candidates.iter().any(|known: &Candidate| known.poly == *premise) {
+                candidates.extend(self.unwrapped_counter(premise, repeat, turn));
+            }
+        }
+        for index in 0..repeat.carried.len() {
+            if candidates.len() < MAX_CANDIDATES {
+                for side in [Side::Lower, Side::Upper] {
+                    candidates.extend(self.monotonic(repeat, back, index, side, None));
+                }
+                if repeat.counted.is_some() {
+                    candidates.extend(self.monotonic(repeat, back, index, Side::Upper, Some(turn)));
+                }
+            }
+        }
+        candidates.truncate(MAX_CANDIDATES);
+        candidates
+    }
+
+    /// `premise`, if only the turn changes it.
+    fn unwrapped_counter(
+        &mut self,
+        premise: &Poly,
+        repeat: &Loop,
+        turn: Atom,
+    ) -> Option<Candidate> {
+        let atoms = premise.varying_atoms();
+        if !atoms.contains(&turn)
+            || atoms.iter().any(|&atom| atom != turn && !self.is_fixed(atom, repeat))
+        {
+            return None;
+        }
+        let next = Form::plain(premise.replaced(turn, &Poly::atom(turn).shifted(1)?)?);
+        let base = self.prove(&premise.replaced(turn, &Poly::default())?);
+        Some(Candidate { poly: premise.clone(), base, next, is_guard: false })
+    }
+
+    /// That a carried value never passes its initial one on `side`, or not by more than 1 a turn.
+    fn monotonic(
+        &mut self,
+        repeat: &Loop,
+        back: &Arrival,
+        index: usize,
+        side: Side,
+        turn: Option<Atom>,
+    ) -> Option<Candidate> {
+        let carried = repeat.carried[index];
+        let atom = self.values.irregular[carried.index()]
+            .filter(|_| self.values.structure.decides[carried.index()])?;
+        let (first, next) = (
+            self.values.bound(repeat.initial[index], side)?,
+            self.values.bound(back.values[index], side)?,
+        );
+        let sign = if side == Side::Upper { 1 } else { -1 };
+        let limit = first.poly.plus(&turn.map(Poly::atom).unwrap_or_default())?;
+        let poly = limit.minus(&Poly::atom(atom))?.scaled(sign)?;
+        if self.values.algebra.range(&poly).low >= 0 {
+            return None;
+        }
+        let room = limit.shifted(turn.is_some().into())?.minus(&next.poly)?.scaled(sign)?;
+        let base = self.prove_all(&first.premises);
+        Some(Candidate {
+            poly,
+            base,
+            next: Form { poly: room, premises: next.premises },
+            is_guard: true,
+        })
+    }
+
+    fn is_fixed(&self, atom: Atom, repeat: &Loop) -> bool {
+        self.values.algebra.varying(atom).is_none_or(|varying| varying.depth < repeat.depth)
+    }
+
+    /// Assumes the largest set of `candidates` that keep one another true, and gives the others.
+    fn induce(
+        &mut self,
+        back: &Arrival,
+        candidates: Vec<Candidate>,
+        accept: impl Fn(&mut Self, TermId) -> bool,
+    ) -> Vec<Candidate> {
+        let (mut kept, mut dropped): (Vec<_>, Vec<_>) =
+            candidates.into_iter().partition(|candidate| accept(self, candidate.base));
+        while !kept.is_empty() {
+            let (mark, before, mut all) = (self.context.mark(), dropped.len(), TermId::ONE);
+            self.assume_candidates(&kept, TermId::ONE);
+            self.assume(&back.literals);
+            for candidate in std::mem::take(&mut kept) {
+                let step = self.prove_form(&candidate.next);
+                if accept(self, step) {
+                    let both = self.and(candidate.base, step);
+                    all = self.and(all, both);
+                    kept.push(candidate);
+                } else {
+                    dropped.push(candidate);
+                }
+            }
+            self.context.restore(mark);
+            if dropped.len() == before {
+                self.assume_candidates(&kept, all);
+                break;
+            }
+        }
+        dropped
+    }
+
+    fn assume_candidates(&mut self, candidates: &[Candidate], condition: TermId) {
+        for candidate in candidates {
+            match candidate.is_guard {
+                true => self.add_guard(candidate.poly.clone(), condition),
+                false => self.context.add_invariant(candidate.poly.clone(), condition),
+            }
+        }
+    }
+
+    /// A condition under which the loop just entered ends: something that is not negative
+    /// whenever it repeats falls in every turn.
+    pub fn ends(&mut self, label: usize) -> TermId {
+        let repeat = &self.values.structure.loops[label];
+        let (Some(back), Some(turn)) = (&repeat.back, self.values.turns[label]) else {
+            return if repeat.back.is_none() { TermId::ONE } else { TermId::ZERO };
+        };
+        let (mark, mut best) = (self.context.mark(), TermId::ZERO);
+        self.assume(&back.literals);
+        for guard in self.context.guards_since(mark) {
+            let Some(fall) = self.fall(&guard.poly, repeat, back, turn) else { continue };
+            let falls = self.prove_form(&fall);
+            let ends = self.and(falls, guard.condition);
+            if ends == TermId::ONE || (best == TermId::ZERO && self.values.algebra.is_likely(ends))
+            {
+                best = ends;
+            }
+        }
+        self.context.restore(mark);
+        best
+    }
+
+    /// At most how much `rank` falls in a turn, less 1.
+    fn fall(&self, rank: &Poly, repeat: &Loop, back: &Arrival, turn: Atom) -> Option<Form> {
+        let mut fall = Form::plain(Poly::constant(-1));
+        for atom in rank.varying_atoms() {
+            if self.is_fixed(atom, repeat) {
+                continue;
+            }
+            let (factor, _) = rank.split(atom);
+            if factor.varying_atoms().iter().any(|&other| !self.is_fixed(other, repeat)) {
+                return None;
+            }
+            let next = if atom == turn {
+                Form::plain(Poly::atom(turn).shifted(1)?)
+            } else {
+                let is_own =
+                    |carried: &crate::Value| self.values.irregular[carried.index()] == Some(atom);
+                let next = back.values[repeat.carried.iter().position(is_own)?];
+                let side = if factor.as_constant()? > 0 { Side::Upper } else { Side::Lower };
+                self.values.bound(next, side)?
+            };
+            let poly = fall.poly.plus_product(&factor, &Poly::atom(atom).minus(&next.poly)?)?;
+            fall = Form::from_parts(poly, &[&fall, &next])?;
+        }
+        Some(fall)
+    }
+}

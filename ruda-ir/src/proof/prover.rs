@@ -1,0 +1,487 @@
+//! Conditions, both as what a branch establishes and as what a check demands.
+
+use super::algebra::{Form, Side};
+use super::context::{Context, Guard, Less};
+use super::forms::{Values, combine};
+use super::poly::Poly;
+use super::structure::{Def, Literal};
+use super::{Operator, TermId};
+use crate::{Binary, Compare, Expr, Type, Unary, Value};
+
+/// How many parts of one condition are looked at.
+const MAX_PARTS: u32 = 64;
+
+/// An interval up to here is worth comparing with a length.
+const MODEST: i128 = 1 << 24;
+
+pub struct Prover<'a> {
+    pub values: Values<'a>,
+    pub context: Context,
+    /// Off for a quick look that uses only each atom's own bounds.
+    pub use_guards: bool,
+    /// What the question in hand has left, how deep its search is, and how many questions wait.
+    pub fuel: u32,
+    pub depth: u32,
+    pub nesting: u32,
+}
+
+/// What follows from some conditions.
+#[derive(Default)]
+pub struct Implied {
+    pub less: Vec<Less>,
+    unequal: Vec<(Value, Value)>,
+    parts: u32,
+}
+
+/// `a op b` if `truth`, or its negation, with `Gt` and `Ge` turned round.
+pub fn relation(op: Compare, a: Value, b: Value, truth: bool) -> (Compare, Value, Value) {
+    match (op, truth) {
+        (Compare::Eq, true) | (Compare::Ne, false) => (Compare::Eq, a, b),
+        (Compare::Ne, true) | (Compare::Eq, false) => (Compare::Ne, a, b),
+        (Compare::Lt, true) | (Compare::Ge, false) => (Compare::Lt, a, b),
+        (Compare::Le, true) | (Compare::Gt, false) => (Compare::Le, a, b),
+        (Compare::Gt, true) | (Compare::Le, false) => (Compare::Lt, b, a),
+        (Compare::Ge, true) | (Compare::Lt, false) => (Compare::Le, b, a),
+    }
+}
+
+impl<'a> Prover<'a> {
+    pub fn new(values: Values<'a>) -> Prover<'a> {
+        let context = Context::new(values.ranges.len(), values.structure.joins.len());
+        Prover { values, context, use_guards: true, fuel: 0, depth: 0, nesting: 0 }
+    }
+
+    pub fn apply(&mut self, operator: Operator, a: TermId, b: TermId) -> TermId {
+        self.values.algebra.launch.apply(operator, a, b)
+    }
+
+    pub fn and(&mut self, a: TermId, b: TermId) -> TermId {
+        self.values.algebra.launch.and(a, b)
+    }
+
+    pub fn or(&mut self, a: TermId, b: TermId) -> TermId {
+        self.values.algebra.launch.or(a, b)
+    }
+
+    /// `condition`, or that no thread gets here. What has no proof of its own gets none this way:
+    /// the kernel's fast variant must not depend on its never being reached.
+    pub fn or_dead(&mut self, condition: TermId) -> TermId {
+        match (condition, self.context.dead) {
+            (TermId::ZERO, dead) if dead != TermId::ONE => TermId::ZERO,
+            (_, dead) => self.or(condition, dead),
+        }
+    }
+
+    fn mark_dead(&mut self, condition: TermId) {
+        self.context.dead = self.or(self.context.dead, condition);
+    }
+
+    pub fn assume(&mut self, literals: &[Literal]) {
+        let implied = self.imply_all(literals);
+        self.add_guards(implied);
+    }
+
+    pub fn assume_arrival(&mut self, join: usize, way: usize) {
+        let mut implied = Implied::default();
+        self.imply_arrival(join, way, &mut implied);
+        self.add_guards(implied);
+    }
+
+    pub fn assume_less(&mut self, less: Less) {
+        let mut implied = Implied::default();
+        self.imply_less(less, &mut implied);
+        self.add_guards(implied);
+    }
+
+    /// Records the truth of `literals` and of their parts, but makes no guards of them.
+    pub fn imply_all(&mut self, literals: &[Literal]) -> Implied {
+        let mut implied = Implied::default();
+        for &(condition, truth) in literals {
+            self.imply(condition, truth, &mut implied);
+        }
+        implied
+    }
+
+    fn imply(&mut self, condition: Value, truth: bool, implied: &mut Implied) {
+        let structure = self.values.structure;
+        let condition = structure.resolve(condition);
+        implied.parts += 1;
+        match self.context.truth(condition) {
+            Some(known) if known != truth => return self.mark_dead(TermId::ONE),
+            None if implied.parts <= MAX_PARTS => self.context.add_truth(condition, truth),
+            _ => return,
+        }
+        if let Some(on_host) = self.on_host(condition, !truth) {
+            return self.mark_dead(on_host);
+        }
+        match structure.def(condition) {
+            Def::Pure(Expr::Unary(Unary::Not, a)) => self.imply(a, !truth, implied),
+            Def::Pure(Expr::Binary(op @ (Binary::And | Binary::Or), a, b)) => {
+                let known = [a, b].map(|part| self.known(part));
+                let both = truth == (op == Binary::And);
+                for (part, other) in [(a, known[1]), (b, known[0])] {
+                    if both || other == Some(!truth) {
+                        self.imply(part, truth, implied);
+                    }
+                }
+            }
+            Def::Pure(Expr::Compare(op, a, b)) if self.values.function.ty(a).is_int() => {
+                let less = |small, large, strict| Less { small, large, strict };
+                match relation(op, structure.resolve(a), structure.resolve(b), truth) {
+                    (Compare::Eq, a, b) => {
+                        self.imply_less(less(a, b, false), implied);
+                        self.imply_less(less(b, a, false), implied);
+                    }
+                    (Compare::Ne, a, b) => {
+                        let excluded = self.values.ranges[b.index()].constant();
+                        self.narrow_join(a, implied, |this, value| {
+                            excluded.is_none()
+                                || this.values.ranges[value.index()].constant() != excluded
+                        });
+                        implied.unequal.push((a, b));
+                    }
+                    (op, a, b) => self.imply_less(less(a, b, op == Compare::Lt), implied),
+                }
+            }
+            Def::Pure(Expr::Fits(Binary::Sub, a, b))
+                if self.values.function.ty(a).is_unsigned() =>
+            {
+                let (small, large) = if truth { (b, a) } else { (a, b) };
+                self.imply_less(Less { small, large, strict: !truth }, implied);
+            }
+            _ => {
+                let possible = |this: &Self, value| this.known(value) != Some(!truth);
+                if let Some(value) = self.narrow_join(condition, implied, possible) {
+                    self.imply(value, truth, implied);
+                }
+            }
+        }
+    }
+
+    fn imply_less(&mut self, less: Less, implied: &mut Implied) {
+        let structure = self.values.structure;
+        let (small, large) = (structure.resolve(less.small), structure.resolve(less.large));
+        let less = Less { small, large, ..less };
+        implied.parts += 1;
+        if implied.parts > MAX_PARTS {
+            return;
+        }
+        implied.less.push(less);
+        if let Def::Pure(Expr::Binary(Binary::Min, a, b)) = structure.def(large) {
+            self.imply_less(Less { large: a, ..less }, implied);
+            self.imply_less(Less { large: b, ..less }, implied);
+        }
+        if let Def::Pure(Expr::Binary(Binary::Max, a, b)) = structure.def(small) {
+            self.imply_less(Less { small: a, ..less }, implied);
+            self.imply_less(Less { small: b, ..less }, implied);
+        }
+        let possible = |this: &Self, small: Value, large: Value| {
+            let ranges = &this.values.ranges;
+            ranges[small.index()].low + i128::from(less.strict) <= ranges[large.index()].high
+        };
+        if let Some(large) =
+            self.narrow_join(large, implied, |this, value| possible(this, small, value))
+        {
+            self.imply_less(Less { large, ..less }, implied);
+        }
+        if let Some(small) =
+            self.narrow_join(small, implied, |this, value| possible(this, value, large))
+        {
+            self.imply_less(Less { small, ..less }, implied);
+        }
+    }
+
+    /// If `joined` can have come only one way, assumes that it did and gives the value there.
+    fn narrow_join(
+        &mut self,
+        joined: Value,
+        implied: &mut Implied,
+        possible: impl Fn(&Self, Value) -> bool,
+    ) -> Option<Value> {
+        let structure = self.values.structure;
+        let Def::Joined(join, index) = structure.def(joined) else { return None };
+        let value = |way: usize| structure.joins[join].arrivals[way].values[index];
+        let mut ways = self.open_arrivals(join);
+        ways.retain(|&way| possible(self, value(way)));
+        let [way] = ways[..] else { return None };
+        self.imply_arrival(join, way, implied);
+        Some(value(way))
+    }
+
+    fn imply_arrival(&mut self, join: usize, way: usize, implied: &mut Implied) {
+        self.context.add_arrival(join, way);
+        for &(condition, truth) in &self.values.structure.joins[join].arrivals[way].literals {
+            self.imply(condition, truth, implied);
+        }
+    }
+
+    /// The ways into `join` that nothing known here rules out.
+    pub fn open_arrivals(&self, join: usize) -> Vec<usize> {
+        let arrivals = &self.values.structure.joins[join].arrivals;
+        let open = |&way: &usize| {
+            self.context.arrival(join).is_none_or(|known| known == way)
+                && arrivals[way]
+                    .literals
+                    .iter()
+                    .all(|&(value, truth)| self.known(value) != Some(!truth))
+        };
+        (0..arrivals.len()).filter(open).collect()
+    }
+
+    fn known(&self, condition: Value) -> Option<bool> {
+        let condition = self.values.structure.resolve(condition);
+        let constant = self.values.ranges[condition.index()].constant();
+        constant.map(|bit| bit == 1).or(self.context.truth(condition))
+    }
+
+    fn on_host(&mut self, condition: Value, truth: bool) -> Option<TermId> {
+        let term = self.values.hosts[condition.index()]?;
+        Some(if truth { term } else { self.values.algebra.launch.not(term) })
+    }
+
+    fn add_guards(&mut self, implied: Implied) {
+        for less in implied.less {
+            self.add_less(less);
+        }
+        // Last, since it is the other guards that tell which is the greater.
+        for (a, b) in implied.unequal {
+            for (small, large) in [(b, a), (a, b)] {
+                let ordered = self.goal_less(Less { small, large, strict: false });
+                if ordered == TermId::ONE {
+                    self.add_less(Less { small, large, strict: true });
+                    break;
+                } else if let (Some(small), Some(large)) =
+                    (self.values.exact(small), self.values.exact(large))
+                    && let Some(gap) = large.poly.minus(&small.poly)
+                    && self.prove(&gap) == TermId::ONE
+                    && let Some(guard) =
+                        gap.shifted(-1).and_then(|gap| Form::from_parts(gap, &[&small, &large]))
+                {
+                    self.add_form(guard);
+                    break;
+                }
+            }
+        }
+    }
+
+    /// What is not negative if `less` is true.
+    pub fn guard_for(&self, less: Less) -> Option<Form> {
+        self.gap(less, Side::Upper)
+    }
+
+    /// `large - small`, less 1 if strict, bounded on `side`.
+    fn gap(&self, less: Less, side: Side) -> Option<Form> {
+        let small = self.values.bound(less.small, side.opposite())?;
+        let large = self.values.bound(less.large, side)?;
+        let gap = large.poly.minus(&small.poly)?.shifted(-i128::from(less.strict))?;
+        Form::from_parts(gap, &[&small, &large])
+    }
+
+    fn add_less(&mut self, less: Less) {
+        let use_guards = std::mem::replace(&mut self.use_guards, false);
+        let mut never =
+            self.goal_less(Less { small: less.large, large: less.small, strict: !less.strict });
+        if let Def::Pure(Expr::Turns { start, end, inclusive, .. }) =
+            self.values.structure.def(less.large)
+            && less.strict
+            && self.values.hosts[less.large.index()].is_none()
+        {
+            let empty = self.goal_less(Less { small: end, large: start, strict: inclusive });
+            never = self.or(never, empty);
+        }
+        self.use_guards = use_guards;
+        self.mark_dead(never);
+        self.context.add_less(less);
+        if let Some(guard) = self.guard_for(less) {
+            self.add_form(guard);
+        }
+        if let Some(guard) = self.not_wrapped_round(less) {
+            self.add_form(guard);
+        }
+    }
+
+    /// In `i.wrapping_sub(r) < n`, a negative difference would have wrapped to above `n`.
+    fn not_wrapped_round(&mut self, less: Less) -> Option<Form> {
+        let (ty, small) =
+            (self.values.function.ty(less.small), self.values.form(less.small)?.clone());
+        if !ty.is_unsigned()
+            || self.values.algebra.range(&small.poly).low >= 0
+            || self.prove(&small.poly) == TermId::ONE
+        {
+            return None;
+        }
+        let large = self.values.bound(less.large, Side::Upper)?;
+        let mut guard = Form::from_parts(small.poly.clone(), &[&small, &large])?;
+        guard.premises.push(small.poly.minus(&large.poly)?.shifted(ty.range().1)?);
+        Some(guard)
+    }
+
+    fn add_form(&mut self, form: Form) {
+        if form.poly.latest().is_some() && self.values.algebra.range(&form.poly).low < 0 {
+            let condition = self.prove_all(&form.premises);
+            self.add_guard(form.poly, condition);
+        }
+    }
+
+    pub fn add_guard(&mut self, poly: Poly, condition: TermId) {
+        if condition != TermId::ZERO {
+            let tight = self.tightened(&poly, condition);
+            self.context.add_guard(Guard { poly, condition, tight });
+        }
+    }
+
+    /// `32 * k < n` says more than that `32 * k` is at most `n - 1`.
+    fn tightened(&mut self, poly: &Poly, condition: TermId) -> Option<(Poly, TermId)> {
+        let (factor, varying, host) = poly.factored()?;
+        let positive = self.prove(&factor.shifted(-1)?);
+        let divisor = self.values.algebra.term_of(&factor);
+        let tight = varying.plus(&self.quotient(&host, divisor)?)?;
+        Some((tight, self.and(condition, positive)))
+    }
+
+    /// A condition under which `condition` is `truth` for every thread that gets here.
+    pub fn goal(&mut self, condition: Value, truth: bool) -> TermId {
+        self.goal_part(condition, truth, &mut 0)
+    }
+
+    fn goal_part(&mut self, condition: Value, truth: bool, parts: &mut u32) -> TermId {
+        *parts += 1;
+        if self.known(condition) == Some(truth) {
+            return TermId::ONE;
+        } else if let Some(on_host) = self.on_host(condition, truth) {
+            return on_host;
+        } else if *parts > MAX_PARTS {
+            return TermId::ZERO;
+        }
+        match self.values.structure.def(condition) {
+            Def::Pure(Expr::Unary(Unary::Not, a)) => self.goal_part(a, !truth, parts),
+            Def::Pure(Expr::Binary(op @ (Binary::And | Binary::Or), a, b)) => {
+                let both = truth == (op == Binary::And);
+                match (self.goal_part(a, truth, parts), both) {
+                    (settled @ TermId::ZERO, true) | (settled @ TermId::ONE, false) => settled,
+                    (first, _) => {
+                        let second = self.goal_part(b, truth, parts);
+                        if both { self.and(first, second) } else { self.or(first, second) }
+                    }
+                }
+            }
+            Def::Pure(Expr::Compare(op, a, b)) if self.values.function.ty(a).is_int() => {
+                let (op, a, b) = relation(op, a, b, truth);
+                let strict = matches!(op, Compare::Lt | Compare::Ne);
+                let rising = self.goal_less(Less { small: a, large: b, strict });
+                if matches!(op, Compare::Lt | Compare::Le) {
+                    return rising;
+                }
+                let falling = self.goal_less(Less { small: b, large: a, strict });
+                if op == Compare::Eq { self.and(rising, falling) } else { self.or(rising, falling) }
+            }
+            Def::Pure(Expr::Fits(op, a, b)) if truth => {
+                let exact = || {
+                    let (a, b) = (self.values.exact(a)?, self.values.exact(b)?);
+                    Form::from_parts(combine(op, &a.poly, &b.poly)?, &[&a, &b])
+                };
+                let ty = self.values.function.ty(a);
+                exact().map_or(TermId::ZERO, |form| self.form_fits(form, ty))
+            }
+            Def::Joined(join, index) => {
+                let mut all = TermId::ONE;
+                for way in self.open_arrivals(join) {
+                    let mark = self.context.mark();
+                    self.assume_arrival(join, way);
+                    let value = self.values.structure.joins[join].arrivals[way].values[index];
+                    let holds = self.goal_part(value, truth, parts);
+                    let holds = self.or_dead(holds);
+                    self.context.restore(mark);
+                    all = self.and(all, holds);
+                    if all == TermId::ZERO {
+                        break;
+                    }
+                }
+                all
+            }
+            _ => TermId::ZERO,
+        }
+    }
+
+    pub fn goal_less(&mut self, less: Less) -> TermId {
+        let small = self.values.structure.resolve(less.small);
+        let mut any = TermId::ZERO;
+        // A guard on the very same value needs no premise about wrapping.
+        for guard in if self.use_guards { self.context.above(small) } else { Vec::new() } {
+            let rest = Less { small: guard.large, strict: less.strict && !guard.strict, ..less };
+            if rest.small == self.values.structure.resolve(rest.large) && !rest.strict {
+                return TermId::ONE;
+            } else if self.values.hosts[rest.small.index()].is_some() && self.may_wrap(small) {
+                let through = self.goal_less_by_forms(rest);
+                any = self.or(any, through);
+            }
+        }
+        let direct = self.goal_less_by_forms(less);
+        self.or(any, direct)
+    }
+
+    fn may_wrap(&self, value: Value) -> bool {
+        self.values.exact(value).is_none_or(|form| !form.premises.is_empty())
+    }
+
+    fn goal_less_by_forms(&mut self, less: Less) -> TermId {
+        let strict = i128::from(less.strict);
+        let (small, large) = (less.small.index(), less.large.index());
+        let most = self.values.ranges[small].high;
+        if most + strict <= self.values.ranges[large].low {
+            return TermId::ONE;
+        } else if self.values.ranges[small].low + strict > self.values.ranges[large].high {
+            return TermId::ZERO;
+        }
+        let by_forms =
+            self.gap(less, Side::Lower).map_or(TermId::ZERO, |gap| self.prove_form(&gap));
+        match self.values.hosts[large] {
+            Some(large)
+                if most < MODEST && by_forms != TermId::ONE && self.may_wrap(less.small) =>
+            {
+                let least = self.values.algebra.launch.constant(most + strict);
+                let by_range = self.apply(Operator::AtMost, least, large);
+                self.or(by_forms, by_range)
+            }
+            _ => by_forms,
+        }
+    }
+
+    /// A condition under which `form` applies and is not negative.
+    pub fn prove_form(&mut self, form: &Form) -> TermId {
+        match self.prove(&form.poly) {
+            TermId::ZERO => TermId::ZERO,
+            holds => {
+                let applies = self.prove_all(&form.premises);
+                self.and(holds, applies)
+            }
+        }
+    }
+
+    /// A condition under which the number that `value` is here lies in the range of `ty`.
+    pub fn fits(&mut self, value: Value, ty: Type) -> TermId {
+        let (low, high) = ty.range();
+        if self.values.ranges[value.index()].fits(ty) {
+            return TermId::ONE;
+        } else if let Some(term) = self.values.hosts[value.index()] {
+            let [low, high] = [low, high].map(|end| self.values.algebra.launch.constant(end));
+            let ends =
+                (self.apply(Operator::AtMost, low, term), self.apply(Operator::AtMost, term, high));
+            return self.and(ends.0, ends.1);
+        }
+        // What fits the narrower type has not wrapped in its own.
+        self.values.form(value).cloned().map_or(TermId::ZERO, |form| self.form_fits(form, ty))
+    }
+
+    fn form_fits(&mut self, mut form: Form, ty: Type) -> TermId {
+        let (low, high) = ty.range();
+        match (form.poly.shifted(-low), Poly::constant(high).minus(&form.poly)) {
+            (Some(above), Some(below)) => {
+                form.premises.push(above);
+                form.poly = below;
+                self.prove_form(&form)
+            }
+            _ => TermId::ZERO,
+        }
+    }
+}

@@ -1,0 +1,480 @@
+//! Bounds a polynomial from below by something that the host can evaluate.
+//!
+//! Atoms go one at a time, the latest first: by taking away a multiple of a guard, or by putting
+//! one of the atom's own bounds in its place. Each step only lowers the polynomial, so any path
+//! is sound, and the host tries every path that might be the best.
+
+use super::algebra::{Bound, Form, Side};
+use super::poly::{Atom, Poly};
+use super::prover::Prover;
+use super::{Operator, TermId};
+
+/// How many polynomials one question may visit, which keeps the analysis linear.
+const FUEL: u32 = 300;
+const MAX_DEPTH: u32 = 48;
+const MAX_NESTING: u32 = 8;
+const MAX_FLOORS: usize = 8;
+const MAX_GUARDS_AN_ATOM: usize = 8;
+
+/// An atom's interval beyond this says no more than its type does.
+const HUGE: i128 = 1 << 24;
+
+/// A constant from here on is the limit of a type, which an ordinary launch is far from.
+const TYPE_LIMIT: i128 = 1 << 30;
+
+/// Above any bound that matters.
+const INFINITY: i128 = 1 << 99;
+
+/// Where `condition` holds, the polynomial in question is at least `poly`, which does not vary.
+#[derive(Clone, Debug)]
+struct Floor {
+    condition: TermId,
+    poly: Poly,
+    /// It rests on a huge interval, so no buffer is likely to be long enough.
+    wild: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Aim {
+    /// The highest floor.
+    Best,
+    /// A floor of 0 or more.
+    NotNegative,
+    /// Any floor that is likely to be 0 or more.
+    Roomy,
+}
+
+struct Search {
+    aim: Aim,
+    /// The guards that this path has had its chance to use.
+    spent: Vec<usize>,
+}
+
+impl Prover<'_> {
+    /// A condition under which `poly` is not negative here.
+    pub fn prove(&mut self, poly: &Poly) -> TermId {
+        if self.values.algebra.range(poly).low >= 0 {
+            return TermId::ONE;
+        } else if poly.latest().is_none() {
+            return self.values.algebra.not_negative(poly);
+        } else if let Some(known) = self.context.recall(poly, self.use_guards) {
+            return known;
+        }
+        if self.nesting == 0 {
+            self.fuel = FUEL;
+        } else if self.nesting == MAX_NESTING {
+            return TermId::ZERO;
+        }
+        let aim = if poly.constant_part() >= TYPE_LIMIT { Aim::Roomy } else { Aim::NotNegative };
+        let search = &mut Search { aim, spent: Vec::new() };
+        self.nesting += 1;
+        let use_guards = std::mem::replace(&mut self.use_guards, false);
+        let mut floors = self.floors(poly, search);
+        self.use_guards = use_guards;
+        if use_guards && self.context.has_guards() && !self.settles(&floors, aim) {
+            let guarded = self.floors(poly, search);
+            self.gather(&mut floors, guarded, TermId::ONE);
+        }
+        self.nesting -= 1;
+        let mut any = TermId::ZERO;
+        for floor in floors {
+            let (holds, likely) = self.holds(&floor);
+            if aim == Aim::Roomy && likely && !self.values.algebra.is_likely(any) {
+                any = holds;
+            } else if likely || !floor.wild {
+                any = self.or(any, holds);
+            }
+        }
+        self.context.remember(poly, use_guards, any);
+        any
+    }
+
+    pub fn prove_all(&mut self, polys: &[Poly]) -> TermId {
+        let mut all = TermId::ONE;
+        for poly in polys {
+            if all != TermId::ZERO {
+                let next = self.prove(poly);
+                all = self.and(all, next);
+            }
+        }
+        all
+    }
+
+    /// The condition that `floor` applies and is not negative, and whether that is likely.
+    fn holds(&mut self, floor: &Floor) -> (TermId, bool) {
+        let enough = self.values.algebra.not_negative(&floor.poly);
+        let likely = self.values.algebra.is_likely(enough);
+        (self.and(floor.condition, enough), likely)
+    }
+
+    /// Whether there is no point in looking further.
+    fn settles(&mut self, floors: &[Floor], aim: Aim) -> bool {
+        floors.iter().any(|floor| match aim {
+            Aim::Best => false,
+            Aim::NotNegative => {
+                floor.condition == TermId::ONE && self.values.algebra.range(&floor.poly).low >= 0
+            }
+            Aim::Roomy => {
+                let (holds, _) = self.holds(floor);
+                self.values.algebra.is_likely(holds)
+            }
+        })
+    }
+
+    fn floors(&mut self, poly: &Poly, search: &mut Search) -> Vec<Floor> {
+        let exactly = |poly| vec![Floor { condition: TermId::ONE, poly, wild: false }];
+        if search.aim != Aim::Best {
+            match self.values.algebra.range(poly) {
+                range if range.low >= 0 => return exactly(Poly::default()),
+                range if range.high < 0 => return Vec::new(),
+                _ => {}
+            }
+        }
+        let Some(atom) = poly.latest() else { return exactly(poly.clone()) };
+        let (mut found, spent) = (Vec::new(), search.spent.len());
+        if self.fuel > 0 && self.depth < MAX_DEPTH {
+            self.fuel -= 1;
+            self.depth += 1;
+            self.eliminate(atom, poly, search, &mut found);
+            self.depth -= 1;
+        }
+        search.spent.truncate(spent);
+        found
+    }
+
+    fn eliminate(&mut self, atom: Atom, poly: &Poly, search: &mut Search, found: &mut Vec<Floor>) {
+        let (factor, rest) = poly.split(atom);
+        let (Some((side, signed)), Some(varying)) =
+            (self.side_for(&factor), self.values.algebra.varying(atom).cloned())
+        else {
+            return;
+        };
+        // Adds what a step found, and returns if that is enough.
+        macro_rules! step {
+            ($floors:expr, $condition:expr) => {{
+                let floors = $floors;
+                if !floors.is_empty() {
+                    let condition = $condition;
+                    let condition = self.and(condition, signed);
+                    self.gather(found, floors, condition);
+                    if found.len() >= MAX_FLOORS || self.settles(found, search.aim) {
+                        return;
+                    }
+                }
+            }};
+        }
+        let guards = if self.use_guards {
+            self.context.guards_on(atom, MAX_GUARDS_AN_ATOM)
+        } else {
+            Vec::new()
+        };
+        for (index, guard) in guards {
+            if search.spent.contains(&index) {
+                continue;
+            }
+            let Some(loose) = self.subtract(poly, &factor, atom, side, &guard.poly) else {
+                continue;
+            };
+            search.spent.push(index);
+            step!(self.scaled_floors(loose, search), guard.condition);
+            if let Some((tight, condition)) = &guard.tight
+                && let Some(tight) = self.subtract(poly, &factor, atom, side, tight)
+            {
+                step!(self.scaled_floors(tight, search), *condition);
+            }
+        }
+        for relation in &varying.relations {
+            if (!varying.relations_need_cancelling || self.may_cancel(&relation.poly, poly, atom))
+                && let Some(less) = self.subtract(poly, &factor, atom, side, &relation.poly)
+            {
+                step!(self.scaled_floors(less, search), self.prove_all(&relation.premises));
+            }
+        }
+        let at = Placeholder { factor: &factor, rest: &rest, side };
+        for bound in if side == Side::Lower { &varying.lower } else { &varying.upper } {
+            step!(self.floors_with(bound, at, search).unwrap_or_default(), TermId::ONE);
+        }
+        let end = if side == Side::Lower { varying.range.low } else { varying.range.high };
+        let mut floors = match at.filled(&Poly::constant(end)) {
+            Some(poly) if end.abs() < HUGE || found.is_empty() => self.floors(&poly, search),
+            _ => Vec::new(),
+        };
+        for floor in &mut floors {
+            floor.wild |= end.abs() >= HUGE;
+        }
+        step!(floors, TermId::ONE);
+    }
+
+    /// Whether taking `relation` from `poly` stands to cancel more than `atom`.
+    fn may_cancel(&self, relation: &Poly, poly: &Poly, atom: Atom) -> bool {
+        let atoms = poly.varying_atoms();
+        relation.varying_atoms().iter().any(|other| *other != atom && atoms.contains(other))
+    }
+
+    /// Which bound of an atom lowers its product with `factor`, and under what condition.
+    fn side_for(&mut self, factor: &Poly) -> Option<(Side, TermId)> {
+        let range = self.values.algebra.range(factor);
+        if range.low >= 0 || range.high <= 0 {
+            return Some((if range.low >= 0 { Side::Lower } else { Side::Upper }, TermId::ONE));
+        }
+        let mut sides = [(Side::Lower, factor.clone()), (Side::Upper, factor.scaled(-1)?)];
+        if factor.leading_coefficient() < 0 {
+            sides.reverse();
+        }
+        let [first, second] = sides.map(|(side, size)| (side, self.prove(&size)));
+        let likely = |this: &mut Self, condition| this.values.algebra.is_likely(condition);
+        let prefer_second =
+            factor.latest().is_some() && !likely(self, first.1) && likely(self, second.1);
+        Some(if prefer_second { second } else { first }).filter(|side| side.1 != TermId::ZERO)
+    }
+
+    /// `scale * poly` less the multiple of `guard` that cancels `atom`, whose factor is `factor`.
+    fn subtract(
+        &mut self,
+        poly: &Poly,
+        factor: &Poly,
+        atom: Atom,
+        side: Side,
+        guard: &Poly,
+    ) -> Option<Lowered> {
+        let (unit, _) = guard.split(atom);
+        let (mut scale, mut condition) = (1, TermId::ONE);
+        if let Some(unit) = unit.as_constant()
+            && (unit == 0 || (unit > 0) != (side == Side::Lower))
+        {
+            return None;
+        }
+        let multiple = match factor.divided(&unit) {
+            Some(multiple) => multiple,
+            None => {
+                scale = unit.as_constant()?.abs();
+                factor.scaled(unit.as_constant()?.signum())?
+            }
+        };
+        // A constant unit has the factor's sign, which the caller has proved.
+        if unit.as_constant().is_none() && self.values.algebra.range(&multiple).low < 0 {
+            if multiple.leading_coefficient() < 0 {
+                return None;
+            }
+            condition = self.prove(&multiple);
+        }
+        let poly = poly.scaled(scale)?.plus_product(&multiple.scaled(-1)?, guard)?;
+        Some(Lowered { poly, scale, condition })
+    }
+
+    fn scaled_floors(&mut self, lowered: Lowered, search: &mut Search) -> Vec<Floor> {
+        let Lowered { poly, scale, condition } = lowered;
+        // An integer of at least `floor / scale` is at least that rounded up.
+        let Some(poly) = poly.shifted(scale - 1) else { return Vec::new() };
+        let mut floors = self.floors(&poly, search);
+        floors.retain_mut(|floor| {
+            floor.condition = self.and(floor.condition, condition);
+            let divisor = self.values.algebra.launch.constant(scale);
+            scale == 1
+                || self.quotient(&floor.poly, divisor).map(|poly| floor.poly = poly).is_some()
+        });
+        floors
+    }
+
+    /// Rounded down. Nothing in `poly` may vary.
+    pub fn quotient(&mut self, poly: &Poly, divisor: TermId) -> Option<Poly> {
+        let algebra = &mut self.values.algebra;
+        let dividend = algebra.term_of(poly);
+        let quotient = algebra.launch.apply(Operator::Div, dividend, divisor);
+        algebra.poly_of(quotient)
+    }
+
+    fn floors_with(
+        &mut self,
+        bound: &Bound,
+        at: Placeholder<'_>,
+        search: &mut Search,
+    ) -> Option<Vec<Floor>> {
+        let (condition, term, wild) = match bound {
+            Bound::Form(form) => return self.floors_at(form, at, search),
+            Bound::Either(a, b) => {
+                let first = self.floors_at(a, at, search).filter(|floors| !floors.is_empty())?;
+                let second = self.floors_at(b, at, search)?;
+                return self.lowest(vec![(TermId::ZERO, first), (TermId::ZERO, second)]);
+            }
+            &Bound::Cases(join, index) => return self.floors_by_case(join, index, at, search),
+            Bound::Quotient(form, divisor) => {
+                let (condition, extreme, wild) = self.extreme(form, at.side)?;
+                (condition, self.apply(Operator::Div, extreme, *divisor), wild)
+            }
+            Bound::Power(amount, most) => {
+                let (condition, amount, wild) = self.extreme(amount, at.side)?;
+                let most = self.values.algebra.launch.constant((*most).into());
+                let amount = self.apply(Operator::Min, amount, most);
+                let amount = self.apply(Operator::Max, amount, TermId::ZERO);
+                (condition, self.apply(Operator::Shl, TermId::ONE, amount), wild)
+            }
+            Bound::Bits(a, b) => {
+                let (a, b) = (self.extreme(a, at.side)?, self.extreme(b, at.side)?);
+                let (condition, term) = self.covering_bits(a.1, b.1);
+                let both = self.and(a.0, b.0);
+                (self.and(both, condition), term, a.2 || b.2)
+            }
+        };
+        let poly = at.filled(&self.values.algebra.poly_of(term)?)?;
+        let mut floors = self.floors(&poly, search);
+        for floor in &mut floors {
+            floor.condition = self.and(floor.condition, condition);
+            floor.wild |= wild;
+        }
+        Some(floors)
+    }
+
+    /// A bound on the `|` of two numbers that are at most `a` and `b`, and its condition.
+    fn covering_bits(&mut self, a: TermId, b: TermId) -> (TermId, TermId) {
+        let (a, b) = (
+            self.apply(Operator::Max, a, TermId::ZERO),
+            self.apply(Operator::Max, b, TermId::ZERO),
+        );
+        let (small, large) = (self.apply(Operator::Min, a, b), self.apply(Operator::Max, a, b));
+        let limit = self.values.algebra.launch.constant(i64::MAX.into());
+        let length = self.values.algebra.launch.bit_length(small);
+        let above = self.apply(Operator::Shl, TermId::ONE, length);
+        let mask = self.apply(Operator::Sub, above, TermId::ONE);
+        (self.apply(Operator::AtMost, small, limit), self.apply(Operator::Or, large, mask))
+    }
+
+    fn floors_at(
+        &mut self,
+        form: &Form,
+        at: Placeholder<'_>,
+        search: &mut Search,
+    ) -> Option<Vec<Floor>> {
+        let floors = self.floors(&at.filled(&form.poly)?, search);
+        let mut found = Vec::new();
+        if !floors.is_empty() {
+            let condition = self.prove_all(&form.premises);
+            self.gather(&mut found, floors, condition);
+        }
+        Some(found)
+    }
+
+    fn floors_by_case(
+        &mut self,
+        join: usize,
+        index: usize,
+        at: Placeholder<'_>,
+        search: &mut Search,
+    ) -> Option<Vec<Floor>> {
+        // A case's own conditions are what bound it, so they count even where guards do not.
+        let use_guards = std::mem::replace(&mut self.use_guards, true);
+        let mut cases = Vec::new();
+        for way in self.open_arrivals(join) {
+            let mark = self.context.mark();
+            let outer = std::mem::replace(&mut self.context.dead, TermId::ZERO);
+            self.assume_arrival(join, way);
+            let dead = std::mem::replace(&mut self.context.dead, outer);
+            let value = self.values.structure.joins[join].arrivals[way].values[index];
+            let floors = match self.values.bound(value, at.side) {
+                Some(form) if dead != TermId::ONE => self.floors_at(&form, at, search),
+                _ => None,
+            };
+            self.context.restore(mark);
+            if dead != TermId::ONE {
+                cases.push((dead, floors.unwrap_or_default()));
+                if cases.last().is_some_and(|(_, floors)| floors.is_empty()) {
+                    break;
+                }
+            }
+        }
+        self.use_guards = use_guards;
+        self.lowest(cases)
+    }
+
+    /// A floor for all of `cases`, each with a condition under which it never happens.
+    fn lowest(&mut self, mut cases: Vec<(TermId, Vec<Floor>)>) -> Option<Vec<Floor>> {
+        if let [_] = cases[..] {
+            return cases.pop().map(|(_, floors)| floors);
+        }
+        let infinity = self.values.algebra.launch.constant(INFINITY);
+        let (mut all, mut lowest, mut any_wild) = (TermId::ONE, infinity, false);
+        for (dead, floors) in cases {
+            let (condition, floor, wild) = self.highest(floors)?;
+            let condition = self.or(condition, dead);
+            let floor = self.values.algebra.launch.select(dead, infinity, floor);
+            all = self.and(all, condition);
+            lowest = self.apply(Operator::Min, lowest, floor);
+            any_wild |= wild;
+        }
+        let poly = self.values.algebra.poly_of(lowest)?;
+        Some(vec![Floor { condition: all, poly, wild: any_wild }])
+    }
+
+    /// The best of `floors` as a condition, a term, and whether it is wild.
+    fn highest(&mut self, mut floors: Vec<Floor>) -> Option<(TermId, TermId, bool)> {
+        let algebra = &mut self.values.algebra;
+        if floors.iter().any(|floor| !floor.wild) {
+            floors.retain(|floor| !floor.wild || algebra.range(&floor.poly).low >= 0);
+        }
+        let surest = (0..floors.len()).min_by_key(|&index| {
+            (floors[index].condition != TermId::ONE, !algebra.is_likely(floors[index].condition))
+        })?;
+        let Floor { condition, poly, wild } = floors.swap_remove(surest);
+        let mut highest = algebra.term_of(&poly);
+        for floor in floors {
+            let term = algebra.term_of(&floor.poly);
+            let higher = algebra.launch.apply(Operator::Max, highest, term);
+            let applies = if floor.condition == condition { TermId::ONE } else { floor.condition };
+            highest = algebra.launch.select(applies, higher, highest);
+        }
+        Some((condition, highest, wild))
+    }
+
+    /// A bound on one side of `form`, as [`Prover::highest`] gives it.
+    fn extreme(&mut self, form: &Form, side: Side) -> Option<(TermId, TermId, bool)> {
+        let sign = Poly::constant(if side == Side::Lower { 1 } else { -1 });
+        let at = Placeholder { factor: &sign, rest: &Poly::default(), side };
+        let floors = self.floors_at(form, at, &mut Search { aim: Aim::Best, spent: Vec::new() })?;
+        let (condition, floor, wild) = self.highest(floors)?;
+        let term = if side == Side::Lower {
+            floor
+        } else {
+            self.apply(Operator::Sub, TermId::ZERO, floor)
+        };
+        Some((condition, term, wild))
+    }
+
+    /// Adds `floors` under one more condition, and drops those that another always beats.
+    fn gather(&mut self, found: &mut Vec<Floor>, floors: Vec<Floor>, condition: TermId) {
+        for mut floor in floors {
+            floor.condition = self.and(floor.condition, condition);
+            let beats = |a: &Floor, b: &Floor| {
+                (a.condition == TermId::ONE || a.condition == b.condition)
+                    && (b.wild || !a.wild)
+                    && a.poly
+                        .minus(&b.poly)
+                        .is_some_and(|gap| self.values.algebra.range(&gap).low >= 0)
+            };
+            if floor.condition != TermId::ZERO && !found.iter().any(|known| beats(known, &floor)) {
+                found.retain(|known| !beats(&floor, known));
+                found.push(floor);
+            }
+        }
+    }
+}
+
+/// At most `scale` times the polynomial in question, where `condition` holds.
+struct Lowered {
+    poly: Poly,
+    scale: i128,
+    condition: TermId,
+}
+
+/// `factor * atom + rest`, waiting for the atom's bound on `side`.
+#[derive(Clone, Copy)]
+struct Placeholder<'a> {
+    factor: &'a Poly,
+    rest: &'a Poly,
+    side: Side,
+}
+
+impl Placeholder<'_> {
+    fn filled(self, bound: &Poly) -> Option<Poly> {
+        self.rest.plus_product(self.factor, bound)
+    }
+}
