@@ -63,11 +63,15 @@ impl Memory {
     }
 
     pub fn read(&self, address: u64, into: &mut [u8]) -> Result<(), BadRange> {
-        self.with_range(address, into.len() as u64, |region, offset| region.read(offset, into))
+        self.with_range(address, into.len() as u64, |region, offset| {
+            region.words().read(offset, into)
+        })
     }
 
     pub fn write(&self, address: u64, from: &[u8]) -> Result<(), BadRange> {
-        self.with_range(address, from.len() as u64, |region, offset| region.write(offset, from))
+        self.with_range(address, from.len() as u64, |region, offset| {
+            region.words().write(offset, from)
+        })
     }
 
     /// Copies between ranges that do not overlap.
@@ -89,7 +93,9 @@ impl Memory {
         self.with_range(address, bytes, |region, offset| {
             let chunk = pattern.repeat(4096usize.div_ceil(pattern.len()).next_multiple_of(4));
             for done in (0..bytes as usize).step_by(chunk.len()) {
-                region.write(offset + done, &chunk[..chunk.len().min(bytes as usize - done)]);
+                region
+                    .words()
+                    .write(offset + done, &chunk[..chunk.len().min(bytes as usize - done)]);
             }
         })
     }
@@ -145,21 +151,32 @@ impl Region {
         offset < self.bytes && bytes <= self.bytes - offset
     }
 
+    #[inline(always)]
+    pub fn words(&self) -> Words<'_> {
+        Words(&self.words)
+    }
+}
+
+/// A copy that a loop can keep in registers: the compiler reloads a [`Region`] after each atomic.
+#[derive(Clone, Copy)]
+pub(crate) struct Words<'a>(&'a [AtomicU32]);
+
+impl Words<'_> {
     /// Reads 1, 2, 4 or 8 aligned bytes.
     #[inline(always)]
-    pub fn load(&self, offset: usize, bytes: usize) -> u64 {
-        let low = self.words[offset / 4].load(Relaxed) as u64;
+    pub fn load(self, offset: usize, bytes: usize) -> u64 {
+        let low = self.0[offset / 4].load(Relaxed) as u64;
         match bytes {
             4 => low,
-            8 => low | (self.words[offset / 4 + 1].load(Relaxed) as u64) << 32,
+            8 => low | (self.0[offset / 4 + 1].load(Relaxed) as u64) << 32,
             _ => low >> (offset % 4 * 8) & ((1 << (bytes * 8)) - 1),
         }
     }
 
     /// Writes 1, 2, 4 or 8 aligned bytes.
     #[inline(always)]
-    pub fn store(&self, offset: usize, bytes: usize, value: u64) {
-        let word = &self.words[offset / 4];
+    pub fn store(self, offset: usize, bytes: usize, value: u64) {
+        let word = &self.0[offset / 4];
         if bytes < 4 {
             // Another stream may own the word's other bytes.
             let shift = offset % 4 * 8;
@@ -169,11 +186,11 @@ impl Region {
         }
         word.store(value as u32, Relaxed);
         if bytes == 8 {
-            self.words[offset / 4 + 1].store((value >> 32) as u32, Relaxed);
+            self.0[offset / 4 + 1].store((value >> 32) as u32, Relaxed);
         }
     }
 
-    fn read(&self, mut offset: usize, mut into: &mut [u8]) {
+    fn read(self, mut offset: usize, mut into: &mut [u8]) {
         while !into.is_empty() {
             let bytes = if offset.is_multiple_of(4) && into.len() >= 4 { 4 } else { 1 };
             let (piece, rest) = into.split_at_mut(bytes);
@@ -182,7 +199,7 @@ impl Region {
         }
     }
 
-    fn write(&self, mut offset: usize, mut from: &[u8]) {
+    fn write(self, mut offset: usize, mut from: &[u8]) {
         loop {
             let (bytes, value, rest) = match *from {
                 [a, b, c, d, ref rest @ ..] if offset.is_multiple_of(4) => {

@@ -42,6 +42,8 @@ pub struct Program {
     pub insts: Vec<Inst>,
     pub rows: usize,
     pub presets: Vec<(Reg, Preset)>,
+    /// Fills the rows that follow from the presets alone, and are alike in every block.
+    pub prologue: Vec<Compute>,
     /// Rows that only count the turns until a loop next looks for a fault.
     pub poll_counters: Vec<Reg>,
     pub param_bytes: usize,
@@ -130,6 +132,7 @@ pub type Compute = Box<dyn Fn(&mut [Row], Lanes) + Send + Sync>;
 pub type Update = Box<dyn Fn(u64, u64, u64, bool) -> u64 + Send + Sync>;
 
 pub enum Op {
+    Nothing,
     Compute(Compute),
     /// `waits` marks the end of a loop that reads what other threads write atomically.
     Branch {

@@ -15,7 +15,7 @@ pub use convert::TF32_DROPPED;
 pub use formats::{Format, single_bits};
 pub use types::{Half, Type};
 
-use crate::parse::{Named, Names, Operand, Result};
+use crate::parse::{Named, Names, Operand, Result, Uses};
 use crate::program::{Address, Condition, Op, Preset, Reg};
 
 pub struct Decoder<'a, 'names> {
@@ -28,6 +28,7 @@ pub struct Decoder<'a, 'names> {
     /// Where the instruction will stand.
     index: usize,
     param_bytes: usize,
+    uses: Uses,
 }
 
 pub fn needs_hopper(feature: &str, name: &str) -> String {
@@ -71,14 +72,18 @@ impl<'a, 'names> Decoder<'a, 'names> {
             names,
             index,
             param_bytes,
+            uses: Uses::default(),
         }
     }
 
-    pub fn decode(mut self) -> Result<Vec<Op>> {
+    /// Gives at least one operation.
+    pub fn decode(mut self) -> Result<(Vec<Op>, Uses)> {
         let ops = match self.name {
             "cp" => self.copy_async()?,
             // Hints: they change no value.
-            "nanosleep" | "prefetch" | "prefetchu" | "pmevent" => return Ok(Vec::new()),
+            "nanosleep" | "prefetch" | "prefetchu" | "pmevent" => {
+                return Ok((vec![Op::Nothing], self.uses));
+            }
             _ => vec![self.op()?],
         };
         if let Some(qualifier) = self.qualifiers.first() {
@@ -87,7 +92,7 @@ impl<'a, 'names> Decoder<'a, 'names> {
         if self.operands.next().is_some() {
             return Err(format!("`{}` is not simulated with so many operands", self.opcode));
         }
-        Ok(ops)
+        Ok((ops, self.uses))
     }
 
     fn op(&mut self) -> Result<Op> {
@@ -184,7 +189,10 @@ impl<'a, 'names> Decoder<'a, 'names> {
         match operand {
             Operand::Name("_", 0) => Ok(self.names.new_row()),
             Operand::Name(name, 0) => match self.names.look_up(name)? {
-                Named::Register { reg, .. } => Ok(reg),
+                Named::Register { reg, .. } => {
+                    self.uses.writes.push(reg);
+                    Ok(reg)
+                }
                 _ => Err(format!("`{name}` cannot be written")),
             },
             _ => Err("expected a register".into()),
@@ -208,18 +216,18 @@ impl<'a, 'names> Decoder<'a, 'names> {
     }
 
     fn source_from(&mut self, operand: Operand<'a>, ty: Type) -> Result<Reg> {
-        match operand {
-            Operand::Number(number) => Ok(self.constant(ty.constant(number))),
+        let reg = match operand {
+            Operand::Number(number) => self.constant(ty.constant(number)),
             Operand::Name(name, offset) => match (self.names.look_up(name)?, offset) {
-                (Named::Register { reg, .. }, 0) => Ok(reg),
-                (Named::Preset(preset), 0) => Ok(self.names.preset(preset)),
-                (Named::Variable { address, .. }, _) => {
-                    Ok(self.constant(address.wrapping_add(offset)))
-                }
-                _ => Err(format!("an offset from `{name}` is not simulated here")),
+                (Named::Register { reg, .. }, 0) => reg,
+                (Named::Preset(preset), 0) => self.names.preset(preset),
+                (Named::Variable { address, .. }, _) => self.constant(address.wrapping_add(offset)),
+                _ => return Err(format!("an offset from `{name}` is not simulated here")),
             },
-            _ => Err("expected a register or a number".into()),
-        }
+            _ => return Err("expected a register or a number".into()),
+        };
+        self.uses.reads.push(reg);
+        Ok(reg)
     }
 
     fn condition(&mut self) -> Result<Condition> {

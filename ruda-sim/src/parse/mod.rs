@@ -1,10 +1,12 @@
 //! A PTX module to a [`Program`].
 
+mod hoist;
 mod lex;
 mod names;
 mod operand;
 mod variable;
 
+pub use hoist::Uses;
 pub use names::{Named, Names};
 pub use operand::{Number, Operand};
 
@@ -25,6 +27,7 @@ struct Parser<'a> {
     names: Names<'a>,
     program: Program,
     dynamic_align: usize,
+    uses: Vec<(usize, Uses)>,
 }
 
 pub fn parse(ptx: &str, entry: &str) -> std::result::Result<Program, ParseError> {
@@ -33,18 +36,20 @@ pub fn parse(ptx: &str, entry: &str) -> std::result::Result<Program, ParseError>
         names: Names::new(),
         program: Program::default(),
         dynamic_align: 16,
+        uses: Vec::new(),
     };
     if let Err(reason) = parser.module(entry) {
         let line = parser.lexer.line;
         let text = ptx.lines().nth(line as usize - 1).unwrap_or_default();
         return Err(ParseError { line, text: text.trim().chars().take(200).collect(), reason });
     }
-    let Parser { names, mut program, dynamic_align, .. } = parser;
+    let Parser { names, mut program, dynamic_align, uses, .. } = parser;
     program.shared_bytes = program.static_shared_bytes.next_multiple_of(dynamic_align);
     program.local_bytes = program.local_bytes.next_multiple_of(16);
     program.rows = names.rows;
     program.presets = names.presets;
     program.poll_counters = names.poll_counters;
+    hoist::hoist(&mut program, &uses);
     mark_waiting_loops(&mut program.insts);
     Ok(program)
 }
@@ -170,7 +175,8 @@ impl<'a> Parser<'a> {
         let mark = self.lexer.end_instruction()?;
         let decoder =
             Decoder::new(opcode, operands, &mut self.names, index, self.program.param_bytes);
-        let ops = decoder.decode()?;
+        let (ops, uses) = decoder.decode()?;
+        self.uses.push((index, uses));
         self.program.insts.extend(ops.into_iter().map(|op| Inst { op, guard, line, mark }));
         Ok(())
     }

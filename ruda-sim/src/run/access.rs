@@ -1,4 +1,4 @@
-//! Loads, stores and atomics. Every address is checked here.
+//! Loads, stores and atomics, a lane at a time.
 
 use super::{Result, Turn};
 use crate::program::{
@@ -36,15 +36,9 @@ impl Turn<'_, '_> {
     ) -> Result<()> {
         let (bytes, whole) = (access.bytes, access.bytes * into.len());
         let watched = self.machine.history.is_some();
-        if let (&[into], Space::Global, false) =
-            (into, access.space, watched && self.watches_global(inst, access.strength))
-            && self.lie_in_one_region(lanes, access)
+        if let &[into] = into
+            && self.load_batch(inst, lanes, access, signed, into)?
         {
-            let (region, rows) = (&*self.machine.regions[0], &mut self.warp.rows[..]);
-            for lane in EachLane(lanes) {
-                let offset = (access.address.of(rows, lane) - region.address) as usize;
-                rows[into][lane] = extend(region.load(offset, bytes), 8 * bytes as u32, signed);
-            }
             return Ok(());
         }
         for lane in EachLane(lanes) {
@@ -71,6 +65,11 @@ impl Turn<'_, '_> {
     ) -> Result<()> {
         let (bytes, whole) = (access.bytes, access.bytes * from.len());
         let watched = self.machine.history.is_some();
+        if let &[from] = from
+            && self.store_batch(inst, lanes, access, from)?
+        {
+            return Ok(());
+        }
         for lane in EachLane(lanes) {
             let location = self.locate(inst, lane, access, whole, Effect::Write)?;
             if watched {
@@ -145,26 +144,9 @@ impl Turn<'_, '_> {
         Ok(())
     }
 
-    /// Whether the accesses of all `lanes` are aligned and in one allocation, which is then first.
-    #[inline]
-    fn lie_in_one_region(&mut self, lanes: Lanes, access: &Access) -> bool {
-        let (bytes, first) = (access.bytes as u64, lanes.trailing_zeros() as usize);
-        if !self.find_region(access.address.of(&self.warp.rows, first), bytes) {
-            return false;
-        }
-        let (region, rows) = (&*self.machine.regions[0], &self.warp.rows[..]);
-        for lane in EachLane(lanes) {
-            let address = access.address.of(rows, lane);
-            if address & (bytes - 1) != 0 || !region.holds(address, bytes) {
-                return false;
-            }
-        }
-        true
-    }
-
     /// Puts the allocation that holds these bytes first, where the next lane will look for it.
     #[inline(always)]
-    fn find_region(&mut self, address: u64, bytes: u64) -> bool {
+    pub fn find_region(&mut self, address: u64, bytes: u64) -> bool {
         matches!(self.machine.regions.first(), Some(region) if region.holds(address, bytes))
             || self.promote_region(address, bytes).is_some()
     }
@@ -230,7 +212,9 @@ impl Turn<'_, '_> {
     #[inline(always)]
     pub fn read(&self, location: Location, skip: usize, bytes: usize) -> u64 {
         let (memory, offset) = match location {
-            Location::Global(offset) => return self.machine.regions[0].load(offset + skip, bytes),
+            Location::Global(offset) => {
+                return self.machine.regions[0].words().load(offset + skip, bytes);
+            }
             Location::Shared(offset) => (&self.block.shared[..], offset),
             Location::Local(offset) => (&self.warp.local[..], offset),
             Location::Data(offset) => (&self.machine.program.data[..], offset),
@@ -247,7 +231,9 @@ impl Turn<'_, '_> {
                 self.read(location, skip, bytes) != zero_extend(value, 8 * bytes as u32);
         }
         match location {
-            Location::Global(offset) => self.machine.regions[0].store(offset + skip, bytes, value),
+            Location::Global(offset) => {
+                self.machine.regions[0].words().store(offset + skip, bytes, value)
+            }
             Location::Shared(offset) => {
                 store(&mut self.block.shared[offset + skip..], bytes, value)
             }
@@ -271,7 +257,7 @@ pub fn load(memory: &[u8], bytes: usize) -> u64 {
 }
 
 #[inline(always)]
-fn store(memory: &mut [u8], bytes: usize, value: u64) {
+pub fn store(memory: &mut [u8], bytes: usize, value: u64) {
     match (bytes, memory) {
         (4, [a, b, c, d, ..]) => [*a, *b, *c, *d] = (value as u32).to_le_bytes(),
         (_, memory) => memory[..bytes].copy_from_slice(&value.to_le_bytes()[..bytes]),

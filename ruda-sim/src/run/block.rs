@@ -35,6 +35,7 @@ impl Block {
             for &(reg, preset) in &program.presets {
                 rows[reg] = preset_row(preset, first_thread, machine);
             }
+            program.prologue.iter().for_each(|compute| compute(&mut rows, Lanes::MAX));
             Warp {
                 first_thread,
                 rows,

@@ -129,7 +129,7 @@ impl Machine<'_> {
             ),
             Hang::Stopped => (
                 FaultKind::Stopped,
-                "it was stopped before it had ended".to_owned(),
+                "it was still running when the time was up".to_owned(),
                 "check what should end the loop, or wait for longer",
             ),
         };
@@ -150,10 +150,7 @@ impl Machine<'_> {
                 if let Some(lap) = laps.max_by_key(|lap| lap.length) {
                     let active = warp.running.iter().fold(0, |lanes, path| lanes | path.lanes);
                     let lanes = if lap.lanes & active != 0 { active } else { warp.live };
-                    looping.push((
-                        active == 0,
-                        witness(lap.inst, lap.lanes & lanes, "this loop still holds"),
-                    ));
+                    looping.push((active == 0, witness(lap.inst, lap.lanes & lanes, "run by")));
                 }
                 waiting.extend(
                     warp.waiting.iter().map(|it| witness(it.inst, it.lanes, "waited at by")),

@@ -5,6 +5,7 @@
 //! blocks take turns, and a turn ends at the end of a loop, so nothing that spins starves the rest.
 
 mod access;
+mod batch;
 mod block;
 mod collective;
 mod faults;

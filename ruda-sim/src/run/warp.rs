@@ -159,7 +159,7 @@ impl Turn<'_, '_> {
                         history.order.fence(thread, acquire, release)
                     });
                 }
-                Op::Fence { .. } => {}
+                Op::Fence { .. } | Op::Nothing => {}
                 Op::CommitCopies => {
                     self.note_each(active, |history, thread| history.commit_copies(thread))
                 }
