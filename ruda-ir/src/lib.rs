@@ -11,4 +11,5 @@ pub mod verify;
 
 pub use compiled::*;
 pub use ir::*;
+pub use passes::evaluate;
 pub use pipeline::*;

@@ -23,7 +23,6 @@ pub use batch::batch_loads;
 pub use build::Mode;
 pub use dead::{UnusedLoads, remove_dead};
 pub use filter::{drop_checks, set_validating};
-#[cfg(test)]
 pub use fold::evaluate;
 pub use hoist::hoist_accesses;
 pub use induction::step_pointers;

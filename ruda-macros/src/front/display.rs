@@ -1,0 +1,71 @@
+//! Types as Rust writes them, for messages.
+
+use super::{DefId, Diagnostic, Items, Mutability, Span, Ty, TyKind, advice};
+
+/// A larger type is abridged.
+const MAX_SHOWN_SIZE: u32 = 64;
+
+impl Items {
+    /// As Rust writes it, with the generic names of `within`.
+    pub fn display(&self, ty: Ty, within: Option<DefId>) -> String {
+        let show = |part: Ty| match part.size() > MAX_SHOWN_SIZE {
+            true => "..".to_owned(),
+            false => self.display(part, within),
+        };
+        let list = |types: &[Ty]| types.iter().map(|&ty| show(ty)).collect::<Vec<_>>().join(", ");
+        match ty.kind() {
+            TyKind::Scalar(scalar) => scalar.name().to_owned(),
+            TyKind::Str => "str".to_owned(),
+            TyKind::Never => "!".to_owned(),
+            TyKind::Tuple([only]) => format!("({},)", show(*only)),
+            TyKind::Tuple(fields) => format!("({})", list(fields)),
+            TyKind::Array(element, len) => format!("[{}; {}]", show(element), show(len)),
+            TyKind::Slice(element) => format!("[{}]", show(element)),
+            TyKind::Ref(Mutability::Shared, to) => format!("&{}", show(to)),
+            TyKind::Ref(Mutability::Mutable, to) => format!("&mut {}", show(to)),
+            TyKind::Ptr(Mutability::Shared, to) => format!("*const {}", show(to)),
+            TyKind::Ptr(Mutability::Mutable, to) => format!("*mut {}", show(to)),
+            TyKind::Adt(def, []) => self.name(def).to_owned(),
+            TyKind::Adt(def, args) => format!("{}<{}>", self.name(def), list(args)),
+            TyKind::Fn(def, _) | TyKind::Constructor(def, ..) => format!("fn {}", self.name(def)),
+            TyKind::Closure(..) => "{closure}".to_owned(),
+            TyKind::Const(value) => value.to_string(),
+            TyKind::Param(index) => {
+                let name = within.and_then(|def| *self.generic_names(def).get(index as usize)?);
+                name.unwrap_or("_").to_owned()
+            }
+            TyKind::Projection(def, args) => format!("{}::{}", show(args[0]), self.name(def)),
+            TyKind::Infer(_) | TyKind::Error => "_".to_owned(),
+        }
+    }
+
+    /// Whether the type, or any part of it, is one that the user defined.
+    pub(super) fn mentions_user_type(&self, ty: Ty) -> bool {
+        let mut found = matches!(ty.kind(), TyKind::Adt(def, _) if self.unit(def).is_some());
+        ty.kind().for_each_child(&mut |child| found = found || self.mentions_user_type(child));
+        found
+    }
+
+    pub(super) fn missing_impl(
+        &self,
+        of: DefId,
+        args: &[Ty],
+        within: Option<DefId>,
+        span: Span,
+    ) -> Diagnostic {
+        let mut name = self.name(of).to_owned();
+        if args[1..].iter().any(|&arg| arg != args[0]) {
+            let shown: Vec<_> = args[1..].iter().map(|&arg| self.display(arg, within)).collect();
+            name += &format!("<{}>", shown.join(", "));
+        }
+        let ty = self.display(args[0], within);
+        let message = format!("`{ty}` does not implement `{name}` in device code");
+        let help = match self.unit(of).is_some()
+            || args.iter().any(|&ty| self.mentions_user_type(ty))
+        {
+            true => advice::UNSEEN_IMPL,
+            false => "device code has only a part of std's `impl`s; write this step out by hand",
+        };
+        Diagnostic { left_to_rustc: true, ..Diagnostic::refusal(span, message, help) }
+    }
+}

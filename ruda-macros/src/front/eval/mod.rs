@@ -1,0 +1,93 @@
+//! Evaluates constants by running their typed trees.
+
+mod machine;
+mod memory;
+mod primitive;
+
+use std::rc::Rc;
+
+use machine::{Machine, Stop};
+
+use super::tree::{Expr, ExprKind, Pat, PatKind};
+use super::{Body, DefId, Diagnostic, Instance, Items, Span, Ty, TyKind, Value};
+
+impl Items {
+    /// The value of a constant that is already resolved. `span` is the use.
+    pub fn evaluate(&self, constant: Instance, span: Span) -> Result<Rc<Value>, Diagnostic> {
+        Machine::new(self).constant(constant).map_err(|stop| stop.explain(span))
+    }
+
+    /// The value of an array's length or the like, in the item `def`.
+    pub(super) fn evaluate_number(&self, body: &Body, def: DefId) -> Result<i128, Diagnostic> {
+        let span = body.value.span;
+        let value = Machine::new(self).run(body, self.identity(def), Vec::new());
+        let bits = value.and_then(|value| value.bits()).map_err(|stop| stop.explain(span))?;
+        Ok(body.returns.as_scalar().map_or(0, |scalar| scalar.ir().to_int(bits)))
+    }
+
+    /// The pattern that matches just this value.
+    pub(super) fn pattern_for(&self, value: &Value, ty: Ty, span: Span) -> Pat {
+        let equals = |kind| PatKind::Equals(Box::new(Expr { kind, ty, span }));
+        let kind = match (value, ty.kind()) {
+            (Value::Scalar(bits), _) => equals(ExprKind::Literal(*bits)),
+            (Value::Str(text), _) => equals(ExprKind::Str(text.clone())),
+            (Value::Ref(target), _) => {
+                PatKind::Deref(Box::new(self.pattern_for(target, ty.pointee().unwrap_or(ty), span)))
+            }
+            (
+                Value::Aggregate { fields, .. },
+                TyKind::Array(element, _) | TyKind::Slice(element),
+            ) => {
+                let prefix = fields.iter().map(|it| self.pattern_for(it, element, span)).collect();
+                PatKind::Slice { prefix, rest: None, suffix: Vec::new() }
+            }
+            (Value::Aggregate { variant, fields }, _) => {
+                let parts = fields.iter().zip(self.field_types(ty, *variant));
+                let parts = parts.map(|(field, ty)| self.pattern_for(field, ty, span));
+                PatKind::Aggregate { variant: *variant, fields: (0..).zip(parts).collect() }
+            }
+        };
+        Pat { kind, ty, span }
+    }
+
+    /// Of a concrete tuple, struct or variant.
+    fn field_types(&self, ty: Ty, variant: u32) -> Vec<Ty> {
+        match ty.kind() {
+            TyKind::Tuple(fields) => fields.to_vec(),
+            TyKind::Adt(def, args) => {
+                let fields = self
+                    .adt(def)
+                    .variants
+                    .get(variant as usize)
+                    .into_iter()
+                    .flat_map(|it| &it.fields);
+                fields.map(|field| self.instantiate(field.ty, args)).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+impl Stop {
+    fn explain(self, span: Span) -> Diagnostic {
+        match self {
+            Stop::Error(error) if error.span.in_core() => Diagnostic { span, ..*error },
+            Stop::Error(error) => *error,
+            Stop::Panic(why) => {
+                Diagnostic::invalid(span, format!("evaluating this constant fails: {why}"))
+            }
+            Stop::Unsupported(what) => {
+                let help =
+                    "write the value out, or compute it on the host and pass it to the kernel";
+                Diagnostic::refusal(
+                    span,
+                    format!("cannot evaluate this constant for the GPU: it {what}"),
+                    help,
+                )
+            }
+            Stop::Break(..) | Stop::Continue(_) | Stop::Return(_) => {
+                Diagnostic::invalid(span, "control leaves this constant")
+            }
+        }
+    }
+}

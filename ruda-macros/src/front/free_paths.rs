@@ -1,0 +1,317 @@
+//! Which of a unit's paths may lead to a `#[device]` item outside it.
+
+use syn::visit::{self, Visit};
+
+use super::Scalar;
+use super::convert::{macros, use_leaves};
+use super::hash::Map;
+use super::resolve::Namespace;
+use crate::lower::template::Template;
+
+/// Whether it has a leading `::`, and its names.
+type FreePath = (bool, Vec<syn::Ident>);
+
+/// The paths in a unit's items that may name a `#[device]` item outside it, each once, and cut
+/// after its first type. The flag is a leading `::`.
+pub fn free_paths(items: &[syn::Item]) -> Vec<FreePath> {
+    let mut finder = Finder::default();
+    finder.declare_items(items.iter().filter(|item| !matches!(item, syn::Item::Use(_))));
+    for item in items {
+        match item {
+            // Nothing else may name a trait whose methods are called.
+            syn::Item::Use(item) => finder.find_in_use(item, true),
+            _ => finder.visit_item(item),
+        }
+    }
+    // A type with a lower-case name is known for one only from its other uses.
+    let Finder { found, types, .. } = finder;
+    let mut seen = Map::default();
+    let cut = found.into_iter().filter_map(|(global, mut names)| {
+        let mut text: Vec<String> = names.iter().map(ToString::to_string).collect();
+        if let Some(len) = (1..text.len()).find(|&len| types.contains_key(&text[..len])) {
+            names.truncate(len);
+            text.truncate(len);
+        }
+        seen.insert((global, text), ()).is_none().then_some((global, names))
+    });
+    cut.collect()
+}
+
+enum Meaning {
+    Variable,
+    /// An item or a generic parameter. No namespace stands for both.
+    Declared(Option<Namespace>),
+    Alias(FreePath),
+}
+
+#[derive(Default)]
+struct Finder {
+    /// The meanings of each name in scope, innermost last, with how many items enclose them.
+    names: Map<String, Vec<(Meaning, u32)>>,
+    declared: Vec<String>,
+    item_depth: u32,
+    /// In a pattern that may fail, where an upper-case name is a constant or a variant.
+    refutable: bool,
+    found: Vec<FreePath>,
+    types: Map<Vec<String>, ()>,
+}
+
+fn text(ident: &syn::Ident) -> String {
+    syn::ext::IdentExt::unraw(ident).to_string()
+}
+
+fn looks_like_type(name: &str) -> bool {
+    name.starts_with(char::is_uppercase)
+        || Scalar::named(name).is_some()
+        || ["f16", "bf16", "str", "i128", "u128"].contains(&name)
+}
+
+impl Finder {
+    fn declare(&mut self, ident: &syn::Ident, meaning: Meaning) {
+        let name = text(ident);
+        self.names.entry(name.clone()).or_default().push((meaning, self.item_depth));
+        self.declared.push(name);
+    }
+
+    fn scoped(&mut self, inside: impl FnOnce(&mut Self)) {
+        let outer = self.declared.len();
+        inside(self);
+        for name in self.declared.split_off(outer) {
+            self.names.get_mut(&name).and_then(Vec::pop);
+        }
+    }
+
+    fn declare_items<'a>(&mut self, items: impl Iterator<Item = &'a syn::Item>) {
+        for item in items {
+            let (ident, namespace) = match item {
+                syn::Item::Fn(it) => (&it.sig.ident, Some(Namespace::Value)),
+                syn::Item::Const(syn::ItemConst { ident, .. })
+                | syn::Item::Static(syn::ItemStatic { ident, .. }) => {
+                    (ident, Some(Namespace::Value))
+                }
+                syn::Item::Struct(it) => (&it.ident, None),
+                syn::Item::Enum(syn::ItemEnum { ident, .. })
+                | syn::Item::Type(syn::ItemType { ident, .. })
+                | syn::Item::Trait(syn::ItemTrait { ident, .. })
+                | syn::Item::Union(syn::ItemUnion { ident, .. })
+                | syn::Item::Mod(syn::ItemMod { ident, .. }) => (ident, Some(Namespace::Type)),
+                syn::Item::Use(it) => {
+                    use_leaves(&it.tree, &mut Vec::new(), &mut |path, name| {
+                        let path = path.iter().map(|&ident| ident.clone()).collect();
+                        if let Some(name) = name {
+                            self.declare(name, Meaning::Alias((it.leading_colon.is_some(), path)));
+                        }
+                    });
+                    continue;
+                }
+                _ => continue,
+            };
+            self.declare(ident, Meaning::Declared(namespace));
+        }
+    }
+
+    fn find_in_use(&mut self, item: &syn::ItemUse, in_module: bool) {
+        use_leaves(&item.tree, &mut Vec::new(), &mut |path, name| {
+            let names_type = path.iter().any(|ident| looks_like_type(&text(ident)));
+            if names_type || (name.is_some() && !in_module) {
+                let path = path.iter().map(|&ident| ident.clone()).collect();
+                self.find((item.leading_colon.is_some(), path), Namespace::Type);
+            }
+        });
+    }
+
+    fn find(&mut self, (mut global, mut names): FreePath, namespace: Namespace) {
+        let mut followed = Vec::new();
+        while let Some(first) = names.first().filter(|_| !global).map(text) {
+            if first == "Self" || (first == "self" && names.len() == 1) {
+                return;
+            }
+            let namespace = if names.len() > 1 { Namespace::Type } else { namespace };
+            let mut meanings = self.names.get(&first).into_iter().flatten().rev();
+            let meaning = meanings.find(|(meaning, depth)| match meaning {
+                Meaning::Variable => namespace == Namespace::Value && *depth == self.item_depth,
+                Meaning::Declared(only) => only.is_none_or(|only| only == namespace),
+                Meaning::Alias(_) => !followed.contains(&first),
+            });
+            match meaning {
+                Some((Meaning::Alias((is_global, path)), _)) => {
+                    global = *is_global;
+                    names.splice(..1, path.iter().cloned());
+                    followed.push(first);
+                }
+                Some(_) => return,
+                None => break,
+            }
+        }
+        if let Some(at) = names.iter().position(|ident| looks_like_type(&text(ident))) {
+            names.truncate(at + 1);
+        }
+        self.found.push((global, names));
+    }
+
+    fn find_in_path(&mut self, qself: Option<&syn::QSelf>, path: &syn::Path, namespace: Namespace) {
+        let (len, namespace) = match qself {
+            Some(qself) => {
+                self.visit_type(&qself.ty);
+                (qself.position, Namespace::Type)
+            }
+            None => (path.segments.len(), namespace),
+        };
+        if len > 0 {
+            let names = path.segments.iter().take(len).map(|it| it.ident.clone()).collect();
+            self.find((path.leading_colon.is_some(), names), namespace);
+        }
+        path.segments.iter().for_each(|segment| self.visit_path_arguments(&segment.arguments));
+    }
+
+    fn pattern(&mut self, pat: &syn::Pat, refutable: bool) {
+        let outer = std::mem::replace(&mut self.refutable, refutable);
+        self.visit_pat(pat);
+        self.refutable = outer;
+    }
+
+    fn find_in_format(&mut self, arguments: &[syn::Expr]) {
+        for (at, argument) in arguments.iter().enumerate() {
+            let Some(format) = macros::string_literal(argument) else { continue };
+            let rest = &arguments[at + 1..];
+            let mut names = rest.iter().map(|argument| macros::split_name(argument).0).collect();
+            Template::parse(&format.value(), &mut names);
+            for captured in names[rest.len()..].iter().flatten() {
+                if let Ok(mut ident) = syn::parse_str::<syn::Ident>(captured) {
+                    ident.set_span(format.span());
+                    self.find((false, vec![ident]), Namespace::Value);
+                }
+            }
+            return;
+        }
+    }
+}
+
+impl<'ast> Visit<'ast> for Finder {
+    fn visit_attribute(&mut self, _: &'ast syn::Attribute) {}
+
+    fn visit_visibility(&mut self, _: &'ast syn::Visibility) {}
+
+    fn visit_item(&mut self, item: &'ast syn::Item) {
+        self.item_depth += 1;
+        match item {
+            syn::Item::Use(item) => self.find_in_use(item, false),
+            syn::Item::Mod(_) | syn::Item::Macro(_) | syn::Item::Static(_) => {}
+            _ => self.scoped(|this| visit::visit_item(this, item)),
+        }
+        self.item_depth -= 1;
+    }
+
+    fn visit_impl_item(&mut self, item: &'ast syn::ImplItem) {
+        self.scoped(|this| visit::visit_impl_item(this, item));
+    }
+
+    fn visit_trait_item(&mut self, item: &'ast syn::TraitItem) {
+        self.scoped(|this| visit::visit_trait_item(this, item));
+    }
+
+    fn visit_generics(&mut self, generics: &'ast syn::Generics) {
+        let types = generics.type_params().map(|param| &param.ident);
+        for ident in types.chain(generics.const_params().map(|param| &param.ident)) {
+            self.declare(ident, Meaning::Declared(None));
+        }
+        visit::visit_generics(self, generics);
+    }
+
+    fn visit_block(&mut self, block: &'ast syn::Block) {
+        self.scoped(|this| {
+            this.declare_items(block.stmts.iter().filter_map(|stmt| match stmt {
+                syn::Stmt::Item(item) => Some(item),
+                _ => None,
+            }));
+            visit::visit_block(this, block);
+        });
+    }
+
+    fn visit_local(&mut self, local: &'ast syn::Local) {
+        local.init.iter().for_each(|init| self.visit_local_init(init));
+        self.pattern(&local.pat, local.init.as_ref().is_some_and(|init| init.diverge.is_some()));
+    }
+
+    fn visit_expr_let(&mut self, it: &'ast syn::ExprLet) {
+        self.visit_expr(&it.expr);
+        self.pattern(&it.pat, true);
+    }
+
+    fn visit_expr_if(&mut self, it: &'ast syn::ExprIf) {
+        self.scoped(|this| {
+            this.visit_expr(&it.cond);
+            this.visit_block(&it.then_branch);
+        });
+        it.else_branch.iter().for_each(|(_, otherwise)| self.visit_expr(otherwise));
+    }
+
+    fn visit_expr_while(&mut self, it: &'ast syn::ExprWhile) {
+        self.scoped(|this| visit::visit_expr_while(this, it));
+    }
+
+    fn visit_expr_for_loop(&mut self, it: &'ast syn::ExprForLoop) {
+        self.visit_expr(&it.expr);
+        self.scoped(|this| {
+            this.pattern(&it.pat, false);
+            this.visit_block(&it.body);
+        });
+    }
+
+    fn visit_expr_closure(&mut self, it: &'ast syn::ExprClosure) {
+        self.scoped(|this| {
+            it.inputs.iter().for_each(|input| this.pattern(input, false));
+            this.visit_return_type(&it.output);
+            this.visit_expr(&it.body);
+        });
+    }
+
+    fn visit_arm(&mut self, arm: &'ast syn::Arm) {
+        self.scoped(|this| {
+            this.pattern(&arm.pat, true);
+            this.visit_expr(&arm.body);
+        });
+    }
+
+    fn visit_pat_ident(&mut self, pat: &'ast syn::PatIdent) {
+        let plain = pat.by_ref.is_none() && pat.mutability.is_none() && pat.subpat.is_none();
+        if self.refutable && plain && text(&pat.ident).starts_with(char::is_uppercase) {
+            self.find((false, vec![pat.ident.clone()]), Namespace::Value);
+        } else {
+            self.declare(&pat.ident, Meaning::Variable);
+            visit::visit_pat_ident(self, pat);
+        }
+    }
+
+    fn visit_macro(&mut self, call: &'ast syn::Macro) {
+        let arguments = macros::arguments(call).unwrap_or_default();
+        arguments.iter().for_each(|argument| self.visit_expr(macros::split_name(argument).1));
+        self.find_in_format(&arguments);
+    }
+
+    fn visit_expr_path(&mut self, it: &'ast syn::ExprPath) {
+        self.find_in_path(it.qself.as_ref(), &it.path, Namespace::Value);
+    }
+
+    fn visit_type_path(&mut self, it: &'ast syn::TypePath) {
+        self.types.insert(it.path.segments.iter().map(|it| it.ident.to_string()).collect(), ());
+        self.find_in_path(it.qself.as_ref(), &it.path, Namespace::Type);
+    }
+
+    fn visit_generic_argument(&mut self, argument: &'ast syn::GenericArgument) {
+        // A lone name may be a constant's, which reads as a type.
+        if let syn::GenericArgument::Type(syn::Type::Path(it)) = argument
+            && let Some(name) = it.path.get_ident()
+            && let Some(meanings) = self.names.get(&text(name))
+            && meanings.iter().any(|(meaning, _)| matches!(meaning, Meaning::Declared(_)))
+        {
+            return;
+        }
+        visit::visit_generic_argument(self, argument);
+    }
+
+    /// What is left: traits, and the paths of structs and variants.
+    fn visit_path(&mut self, path: &'ast syn::Path) {
+        self.find_in_path(None, path, Namespace::Type);
+    }
+}
