@@ -1,5 +1,6 @@
 //! Code shared by the examples.
 
+pub mod exact;
 mod picture;
 
 use std::process::ExitCode;

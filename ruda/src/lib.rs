@@ -42,17 +42,22 @@ mod device;
 mod error;
 mod fault;
 mod format;
+pub mod hopper;
 mod interop;
 mod intrinsics;
 mod kernel;
 mod launch;
 mod memory;
+mod packed;
 mod private;
 mod properties;
+pub mod ptx;
 mod settings;
 mod stream;
+pub mod tensor;
 pub mod testing;
 mod tune;
+pub mod wide;
 
 /// The version of cudarc that [`Device::from_cudarc`] and [`Stream::cudarc`] speak.
 pub use cudarc;
@@ -152,6 +157,7 @@ pub use crate::intrinsics::*;
 pub use crate::kernel::{Kernel, Resources, Variant};
 pub use crate::launch::{Extent, KeptCheck, Launch, LaunchInfo};
 pub use crate::memory::{Buffer, GpuSlice, GpuSliceMut, PinnedBuffer, View, ViewMut};
+pub use crate::packed::{bf16x2, f16x2};
 pub use crate::properties::Properties;
 pub use crate::stream::{Event, Graph, Stream};
 pub use crate::tune::Tuner;
@@ -170,6 +176,7 @@ pub mod prelude {
     pub use crate::intrinsics::*;
     pub use crate::{
         Buffer, Checks, Device, GpuSlice, GpuSliceMut, Launch, Stream, Variant, View, ViewMut,
+        bf16x2, f16x2, wide,
     };
 }
 

@@ -17,6 +17,6 @@ pub use number::{Float, Scalar};
 pub use position::{Dim3, block_dim, block_idx, global_dim, global_idx, grid_dim, thread_idx};
 
 #[track_caller]
-fn device_only(name: &str) -> ! {
+pub(crate) fn device_only(name: &str) -> ! {
     panic!("`{name}` was called on the host, but it has a meaning only in a running kernel")
 }

@@ -1,0 +1,93 @@
+//! `c = a * b` on tensor cores, in safe Rust: bf16 in and out, f32 sums, any size.
+
+use ruda::prelude::*;
+use ruda::tensor::{
+    Accumulator, Matrix, MatrixMut, SharedMemory, Tile, commit_copies, wait_copies,
+};
+
+/// A block computes `ROWS` x `COLS` results, `DEPTH` terms of their sums at a time.
+#[device]
+const ROWS: usize = 128;
+#[device]
+const COLS: usize = 256;
+#[device]
+const DEPTH: usize = 64;
+/// Steps in shared memory at once: one is in use while the others arrive.
+#[device]
+const STAGES: usize = 3;
+
+/// `a` is `m` x `k`, `b` is `k` x `n` and `c` is `m` x `n`, all row-major.
+#[kernel(block = 256)]
+pub fn matmul(a: &[bf16], b: &[bf16], c: &mut [bf16], m: usize, n: usize, k: usize) {
+    let (a, b) = (Matrix::new(a, m, k), Matrix::new(b, k, n));
+    let mut memory = SharedMemory::dynamic();
+    let a_tiles = memory.tiles::<bf16, ROWS, DEPTH>(STAGES);
+    let b_tiles = memory.tiles::<bf16, DEPTH, COLS>(STAGES);
+    let (top, left) = (block_idx().y * ROWS, block_idx().x * COLS);
+    // Each warp has 4 x 4 fragments of the result, from this one on.
+    let warp = thread_idx().x / 32;
+    let (down, across) = (warp % (ROWS / 64) * 4, warp / (ROWS / 64) * 4);
+
+    let steps = k.div_ceil(DEPTH);
+    let fetch = |step: usize, stage: usize| {
+        if step < steps {
+            a_tiles.get(stage).copy_async(a, top, step * DEPTH);
+            b_tiles.get(stage).copy_async(b, step * DEPTH, left);
+        }
+        commit_copies();
+    };
+    let fragments = |stage: usize, slice: usize| {
+        let (a_tile, b_tile) = (a_tiles.get(stage), b_tiles.get(stage));
+        let of_a = [0, 1, 2, 3].map(|i| a_tile.load_a(down + i, slice));
+        let of_b = [0, 1, 2, 3].map(|j| b_tile.load_b(slice, across + j));
+        (of_a, of_b)
+    };
+
+    for step in 0..STAGES - 1 {
+        fetch(step, step);
+    }
+    wait_copies::<{ STAGES - 2 }>();
+    sync_threads();
+    let mut sums = [[Accumulator::ZERO; 4]; 4];
+    let mut next = fragments(0, 0);
+    let mut stage = 0;
+    for step in 0..steps {
+        #[unroll]
+        for slice in 0..DEPTH / 16 {
+            // Load the next fragments first, so that they arrive during these products.
+            let (of_a, of_b) = next;
+            if slice + 1 < DEPTH / 16 {
+                next = fragments(stage, slice + 1);
+            } else if step + 1 < steps {
+                wait_copies::<{ STAGES - 2 }>();
+                sync_threads();
+                stage = (stage + 1) % STAGES;
+                next = fragments(stage, 0);
+            }
+            #[unroll]
+            for index in 0..16 {
+                sums[index / 4][index % 4].add_product(of_a[index / 4], of_b[index % 4]);
+            }
+            if slice == 0 {
+                fetch(step + STAGES - 1, (stage + STAGES - 1) % STAGES);
+            }
+        }
+    }
+
+    // The results pass through the stages' memory, so that they leave in whole rows.
+    wait_copies::<0>();
+    sync_threads();
+    let c_tile = memory.restart().tile::<bf16, ROWS, COLS>();
+    #[unroll]
+    for index in 0..16 {
+        c_tile.store(down + index / 4, across + index % 4, sums[index / 4][index % 4]);
+    }
+    sync_threads();
+    c_tile.copy_to(&mut MatrixMut::new(c, m, n), top, left);
+}
+
+/// The launch for `m` x `n` results.
+pub fn shape(m: usize, n: usize) -> Launch {
+    let stage = Tile::<bf16, ROWS, DEPTH>::BYTES + Tile::<bf16, DEPTH, COLS>::BYTES;
+    Launch::blocks((n.div_ceil(COLS), m.div_ceil(ROWS))).shared_bytes(STAGES * stage)
+}

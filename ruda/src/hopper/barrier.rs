@@ -1,0 +1,84 @@
+//! Barriers in shared memory, clusters and register reallocation.
+
+use crate::tensor::{Handle, SharedMemory, device_only};
+
+/// Barriers that are chosen by an index. The [module](super) has an example.
+#[derive(Clone, Copy, Debug)]
+pub struct Barriers(Handle<u64>);
+
+impl Barriers {
+    device_only! {
+        /// Takes 8 bytes for each of `count` barriers, whose phases each need `arrivals`.
+        ///
+        /// # Safety
+        ///
+        /// The block's first thread must make this call, and the block, or the cluster if other
+        /// blocks use them, must synchronise before their first use. No tile may overlap them.
+        fn new(memory: &mut SharedMemory, count: usize, arrivals: usize) -> Barriers where unsafe;
+
+        /// Panics past the last barrier.
+        fn get(self, index: usize) -> Barrier;
+    }
+}
+
+/// PTX's `mbarrier`. It goes through phases 0, 1, ..: each ends once its arrivals and its expected
+/// bytes have come. The [module](super) has an example.
+#[derive(Clone, Copy, Debug)]
+pub struct Barrier(Handle<u64>);
+
+impl Barrier {
+    device_only! {
+        /// Counts one arrival, and publishes this thread's writes to those who wait.
+        ///
+        /// # Safety
+        ///
+        /// The phase must still lack an arrival.
+        fn arrive(self) where unsafe;
+
+        /// Arrives, and makes the phase also wait for bulk copies of `bytes`.
+        ///
+        /// # Safety
+        ///
+        /// As for [`Barrier::arrive`], and a phase expects less than 1 MiB.
+        fn arrive_expecting(self, bytes: usize) where unsafe;
+
+        /// Arrives at the same barrier in the cluster's block `rank`.
+        ///
+        /// # Safety
+        ///
+        /// As for [`Barrier::arrive`], and that block must still be running: end the kernel with
+        /// [`sync_cluster`].
+        fn arrive_in_block(self, rank: usize) where unsafe;
+
+        /// Waits until `phase` has ended. It must be the current phase or the one before it.
+        ///
+        /// If any thread of the launch fails, the waiting ones end.
+        fn wait(self, phase: usize);
+    }
+}
+
+device_only! {
+    /// This block's index in its cluster, whose size is the kernel's option `cluster`.
+    fn cluster_rank() -> usize;
+
+    /// The blocks in a cluster.
+    fn cluster_size() -> usize;
+
+    /// Waits for every thread of the cluster that has not returned, and makes their writes visible.
+    fn sync_cluster();
+
+    /// Lowers each thread's registers to `COUNT`, a multiple of 8 from 24 to 256.
+    ///
+    /// # Safety
+    ///
+    /// The whole warpgroup must make the call, with at least `COUNT` registers. The kernel must
+    /// have the option `min_blocks`.
+    fn release_registers[const COUNT: usize]() where unsafe;
+
+    /// Waits for released registers, to raise each thread's to `COUNT`.
+    ///
+    /// # Safety
+    ///
+    /// As for [`release_registers`], with at most `COUNT` registers. Enough must be released.
+    fn acquire_registers[const COUNT: usize]() where unsafe;
+}

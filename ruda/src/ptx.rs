@@ -1,0 +1,42 @@
+//! Inline PTX, for what ruda has no function for.
+
+use crate::intrinsics::device_only;
+
+/// Puts `text`, a literal, into the kernel's PTX. Panics on the host.
+///
+/// `{0}`, `{1}`, .. stand for the registers of the results and then of the operands. Each side is
+/// a scalar, or a tuple or array of scalars:
+///
+/// | type | register |
+/// |---|---|
+/// | `bool` | `.pred` |
+/// | integers to 32 bits | `.b32`, extended by their sign |
+/// | 64-bit integers, and raw pointers as generic addresses | `.b64` |
+/// | `f32`, `f64` | `.f32`, `.f64` |
+///
+/// The text has a scope of its own, so it may declare registers and labels. The optimiser keeps it
+/// in place, and assumes that it reads and writes all memory.
+///
+/// # Safety
+///
+/// The text must write every result and no operand, run to its end, and do nothing that Rust
+/// forbids of unsafe code.
+///
+/// ```
+/// # use ruda::prelude::*;
+/// #[kernel]
+/// fn demo(out: &mut [u32]) {
+///     // SAFETY: the instruction only writes its result.
+///     out[0] = unsafe { ruda::ptx::asm("mad.lo.u32 {0}, {1}, {2}, 1;", (out[0], 7u32)) };
+/// }
+/// # let device = Device::simulator();
+/// let mut out = device.upload(&[6u32])?;
+/// demo::launch(&device, Launch::new(1, 1), &mut out)?;
+/// assert_eq!(out.to_vec()?, [43]);
+/// # Ok::<(), ruda::Error>(())
+/// ```
+#[track_caller]
+pub unsafe fn asm<Results, Operands>(text: &str, operands: Operands) -> Results {
+    let _ = (text, operands);
+    device_only("ptx::asm")
+}

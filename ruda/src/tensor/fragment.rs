@@ -1,0 +1,65 @@
+//! A warp's pieces of a matrix product.
+
+use bytemuck::Pod;
+use half::{bf16, f16};
+
+use super::Handle;
+
+mod sealed {
+    pub trait Sealed {}
+    impl Sealed for super::f16 {}
+    impl Sealed for super::bf16 {}
+    impl Sealed for f32 {}
+}
+
+/// What tensor cores multiply: `f16`, `bf16`, and `f32`, which they round to tf32's 11 bits.
+///
+/// ```
+/// assert_eq!(<f32 as ruda::tensor::Element>::DEPTH, 8);
+/// ```
+pub trait Element: Pod + sealed::Sealed {
+    /// The terms that one product adds to each sum: 16, or 8 for `f32`.
+    const DEPTH: usize = 32 / size_of::<Self>();
+}
+
+impl Element for f16 {}
+impl Element for bf16 {}
+impl Element for f32 {}
+
+/// The 16-bit elements.
+pub trait Half: Element {}
+
+impl Half for f16 {}
+impl Half for bf16 {}
+
+/// The left side of a product, 16 x [`Element::DEPTH`], spread over a warp's registers.
+#[derive(Clone, Copy, Debug)]
+pub struct FragmentA<T>(Handle<T>);
+
+/// The right side of a product, [`Element::DEPTH`] x 16, spread over a warp's registers.
+#[derive(Clone, Copy, Debug)]
+pub struct FragmentB<T>(Handle<T>);
+
+/// 16 x 16 sums, spread over a warp. The [module](super) has an example.
+#[derive(Clone, Copy, Debug)]
+pub struct Accumulator {
+    /// This lane's sums; [`Accumulator::position`] says which they are.
+    pub values: [f32; 8],
+}
+
+impl Accumulator {
+    /// All sums zero.
+    pub const ZERO: Accumulator = Accumulator { values: [0.0; 8] };
+
+    device_only! {
+        /// The row and column of this lane's `values[index]`:
+        /// `(lane / 4 + index / 2 % 2 * 8, lane % 4 * 2 + index % 2 + index / 4 * 8)`.
+        fn position(index: usize) -> (usize, usize);
+
+        /// Adds `a * b`. Every lane of the warp must make the call.
+        fn add_product[T: Element](&mut self, a: FragmentA<T>, b: FragmentB<T>);
+
+        /// Rounds the sums into the left side of another product, within the registers.
+        fn to_fragment[T: Half](&self) -> FragmentA<T>;
+    }
+}
