@@ -31,7 +31,7 @@ struct Context<'a> {
 
 /// The checks for the first unit, in which the front end found nothing wrong.
 pub fn confirm(program: &Program, items: &Items) -> TokenStream {
-    let (private, facts) = (runtime::private(), items.facts());
+    let (private, facts) = (runtime::private(), items.take_facts());
     let cx = Context { program, items, facts: &facts, checks: quote!(#private::confirm) };
     let unit = &program.units[0];
     let imports = unit.imports.iter().map(|import| cx.import(import));

@@ -1,6 +1,6 @@
 //! Core and the gathered items together, and the questions that later stages ask about them.
 
-use std::cell::{Ref, RefCell};
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::ast::{self, Name};
@@ -35,7 +35,7 @@ pub struct Items {
 }
 
 impl Items {
-    /// `program` must stay where it is for as long as [`Items::facts`] is consulted.
+    /// `program` must stay where it is for as long as [`Items::take_facts`]'s tables are consulted.
     pub fn new(program: &Program) -> Items {
         let core = &*embedded::CORE;
         let mut user = Library::after(core);
@@ -129,8 +129,8 @@ impl Items {
     }
 
     /// Complete once [`Items::check`] has found nothing wrong.
-    pub fn facts(&self) -> Ref<'_, Facts> {
-        self.facts.borrow()
+    pub fn take_facts(&self) -> Facts {
+        self.facts.take()
     }
 
     /// The function or constant, else the type or trait, of this name in a unit.
