@@ -159,14 +159,3 @@ impl Context<'_> {
         Some(self.program.units[self.items.unit(def)?].key)
     }
 }
-
-#[allow(dead_code)]
-trait Pending {
-    fn is_trait(&self, _: DefId) -> bool {
-        false
-    }
-    fn alias(&self, _: DefId) -> Option<crate::front::Ty> {
-        None
-    }
-}
-impl Pending for Items {}

@@ -4,8 +4,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 
-#[allow(unused_imports)]
-use super::{Context, Pending};
+use super::Context;
 use crate::front::{DefId, Instance, MethodCall, Ty, TyKind};
 use crate::{gather, runtime};
 

@@ -67,6 +67,7 @@ pub fn start(
     let state = quote!(probed {#job} #exported #key {#(#items)*} {#({#probed})*});
 
     let links: Vec<_> = (0..probed.len()).map(|at| format_ident!("__ruda_path_{at}")).collect();
+    let globs = names::globs_in_bodies(items);
     let absent = chain::link(&format_ident!("__ruda_absent"), quote!({}));
     let (batches, batch_links) = chain::batches(&links);
     let call = chain::call(&batch_links, state);
@@ -77,6 +78,7 @@ pub fn start(
         const _: () = {
             #absent
             #(use __ruda_absent as #links;)*
+            #(use #globs::*;)*
             {
                 #(use #probed as #links;)*
                 const _: () = { #batches #call };

@@ -5,8 +5,10 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Mutex, PoisonError};
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::format_ident;
+use quote::{ToTokens, format_ident, quote};
+use syn::UseTree;
 use syn::ext::IdentExt;
+use syn::visit::Visit;
 
 use crate::front::Scalar;
 use crate::runtime;
@@ -44,6 +46,48 @@ pub fn spelling(path: &syn::Path) -> String {
     let root = path.leading_colon.map(|_| String::new());
     let names = path.segments.iter().map(|segment| segment.ident.unraw().to_string());
     root.into_iter().chain(names).collect::<Vec<_>>().join("::")
+}
+
+/// The modules and enums that function bodies import by glob, whose members may be free paths.
+pub fn globs_in_bodies(items: &[syn::Item]) -> Vec<TokenStream> {
+    #[derive(Default)]
+    struct Search {
+        globs: Vec<(Ident, TokenStream)>,
+        /// Names that mean something only in a body.
+        local: Vec<Ident>,
+    }
+    impl Search {
+        fn tree(&mut self, tree: &UseTree, first: Option<&Ident>, prefix: TokenStream) {
+            match (tree, first) {
+                (UseTree::Path(syn::UsePath { ident, tree, .. }), _) => {
+                    let colons = first.map(|_| quote!(::));
+                    self.tree(tree, first.or(Some(ident)), quote!(#prefix #colons #ident));
+                }
+                (UseTree::Group(group), _) => {
+                    group.items.iter().for_each(|tree| self.tree(tree, first, prefix.clone()));
+                }
+                (UseTree::Glob(_), Some(first)) => self.globs.push((first.clone(), prefix)),
+                (UseTree::Glob(_), None) => {}
+                (UseTree::Name(name), _) => self.local.push(name.ident.clone()),
+                (UseTree::Rename(name), _) => self.local.push(name.rename.clone()),
+            }
+        }
+    }
+    impl Visit<'_> for Search {
+        fn visit_stmt(&mut self, stmt: &syn::Stmt) {
+            match stmt {
+                syn::Stmt::Item(syn::Item::Use(item)) => {
+                    self.tree(&item.tree, None, item.leading_colon.to_token_stream());
+                }
+                syn::Stmt::Item(syn::Item::Enum(item)) => self.local.push(item.ident.clone()),
+                _ => syn::visit::visit_stmt(self, stmt),
+            }
+        }
+    }
+    let mut search = Search::default();
+    items.iter().for_each(|item| search.visit_item(item));
+    let globs = search.globs.into_iter().filter(|(first, _)| !search.local.contains(first));
+    globs.map(|(_, path)| path).collect()
 }
 
 /// A name that belongs to one item. The item's own may not be ASCII, or not be snake case.
