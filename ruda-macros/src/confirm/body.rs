@@ -160,6 +160,17 @@ impl<'a> Copier<'a> {
             }
         }
         self.hygiene.labels.truncate(depth);
+        // The borrow checker sees a closure on its own.
+        if let Expr::Closure(syn::ExprClosure { body, .. }) = expr
+            && !self.frozen
+        {
+            let unreachable =
+                syn::Stmt::Expr(Expr::Verbatim(quote!(loop {})), Some(Default::default()));
+            let value = syn::Stmt::Expr(std::mem::replace(body, Expr::PLACEHOLDER), None);
+            let block =
+                syn::Block { brace_token: Default::default(), stmts: vec![unreachable, value] };
+            **body = Expr::Block(syn::ExprBlock { attrs: Vec::new(), label: None, block });
+        }
     }
 
     fn arguments(&mut self, call: &mut syn::Macro, written: &'a syn::Macro) {

@@ -37,7 +37,10 @@ pub fn may_be_device(path: &syn::Path) -> bool {
         return false;
     };
     let (first, last) = (first.ident.unraw().to_string(), last.ident.unraw().to_string());
-    let built_in = matches!(&*first, "std" | "core" | "alloc" | "Self" | "str" | "i128" | "u128");
+    let built_in = matches!(
+        &*first,
+        "std" | "core" | "alloc" | "Self" | "str" | "i128" | "u128" | "f16" | "f128"
+    );
     let ours = path.segments.len() > 1 && first == runtime::name();
     !(built_in || ours || Scalar::named(&first).is_some() || is_reserved(&last))
 }
