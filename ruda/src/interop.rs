@@ -31,8 +31,6 @@ macro_rules! gpu_example {
         )
     };
 }
-#[cfg(feature = "nccl")]
-pub(crate) use gpu_example;
 
 impl Device {
     /// Runs ruda in an application's own context, with `stream` as the device's stream.
@@ -109,7 +107,7 @@ impl Stream {
 }
 
 impl Queue {
-    fn on_gpu(&self) -> Result<&GpuStream> {
+    pub(crate) fn on_gpu(&self) -> Result<&GpuStream> {
         match &self.engine {
             Engine::Gpu(stream) => Ok(stream),
             Engine::Sim(_) => Err(Error::needs_gpu("working with cudarc")),

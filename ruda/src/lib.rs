@@ -49,6 +49,8 @@ mod kernel;
 mod launch;
 mod memory;
 mod packed;
+#[cfg(feature = "nccl")]
+pub mod nccl;
 mod private;
 mod properties;
 pub mod ptx;

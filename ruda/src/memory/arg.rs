@@ -3,8 +3,6 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use bytemuck::Pod;
-
 use super::allocation::Allocation;
 use super::history::Origin;
 use super::{GpuSlice, GpuSliceMut};
@@ -47,12 +45,12 @@ impl<'a> Arg<'a> {
     }
 
     #[inline]
-    pub fn slice<T: Pod>(slice: &'a (impl GpuSlice<T> + ?Sized)) -> Self {
+    pub fn slice<T>(slice: &'a (impl GpuSlice<T> + ?Sized)) -> Self {
         slice.arg()
     }
 
     #[inline]
-    pub fn slice_mut<T: Pod>(slice: &'a mut (impl GpuSliceMut<T> + ?Sized)) -> Self {
+    pub fn slice_mut<T>(slice: &'a mut (impl GpuSliceMut<T> + ?Sized)) -> Self {
         slice.arg_mut()
     }
 

@@ -78,7 +78,7 @@ pub struct ViewMut<'a, T> {
     note = "a kernel's `&[{T}]` takes a reference to a `Buffer<{T}>` or to a view of one; \
             `device.upload(..)` makes a buffer from host data"
 )]
-pub trait GpuSlice<T: Pod>: Sealed {
+pub trait GpuSlice<T>: Sealed {
     /// The number of elements.
     #[doc = device_example!("assert_eq!(GpuSlice::len(&device.zeros::<u8>(2)?), 2);")]
     fn len(&self) -> usize {
@@ -108,7 +108,7 @@ pub trait GpuSlice<T: Pod>: Sealed {
     note = "a kernel's `&mut [{T}]` takes `&mut` of a `Buffer<{T}>` or of its `slice_mut(..)`; \
             `device.upload(..)` makes a buffer from host data"
 )]
-pub trait GpuSliceMut<T: Pod>: GpuSlice<T> {
+pub trait GpuSliceMut<T>: GpuSlice<T> {
     #[doc(hidden)]
     fn arg_mut(&mut self) -> Arg<'_>;
 }
@@ -159,7 +159,7 @@ macro_rules! through_references {
     ($($ty:ty),*) => {$(
         impl<S: Sealed + ?Sized> Sealed for $ty {}
 
-        impl<T: Pod, S: GpuSlice<T> + ?Sized> GpuSlice<T> for $ty {
+        impl<T, S: GpuSlice<T> + ?Sized> GpuSlice<T> for $ty {
             #[inline]
             fn arg(&self) -> Arg<'_> {
                 (**self).arg()
@@ -169,7 +169,7 @@ macro_rules! through_references {
 }
 through_references!(&S, &mut S, Arc<S>);
 
-impl<T: Pod, S: GpuSliceMut<T> + ?Sized> GpuSliceMut<T> for &mut S {
+impl<T, S: GpuSliceMut<T> + ?Sized> GpuSliceMut<T> for &mut S {
     #[inline]
     fn arg_mut(&mut self) -> Arg<'_> {
         (**self).arg_mut()

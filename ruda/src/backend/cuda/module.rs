@@ -44,6 +44,7 @@ impl<'a> Jit<'a> {
         debug: DebugLevel,
     ) -> Result<Self> {
         use CUjit_option::*;
+        let ptx = if debug == DebugLevel::Nothing { without_line_info(ptx) } else { ptx.into() };
         let ptx = CString::new(ptx).map_err(|_| {
             Error::Jit(format!("the PTX of kernel `{}` holds a NUL byte", kernel.name))
         })?;
@@ -101,6 +102,13 @@ impl<'a> Jit<'a> {
             }
         )))
     }
+}
+
+/// The JIT makes line tables from these directives whatever its options say. The names in
+/// `.debug_str` are harmless without them.
+fn without_line_info(ptx: &str) -> String {
+    let is_line_info = |line: &str| matches!(line.split_whitespace().next(), Some(".loc" | ".file"));
+    ptx.split_inclusive('\n').filter(|line| !is_line_info(line)).collect()
 }
 
 impl GpuModule {

@@ -1,0 +1,19 @@
+//! The host's side: reports, memory, streams, graphs, settings and interop.
+
+mod checks;
+mod environment;
+mod errors;
+mod graphs;
+mod handmade;
+mod interop;
+mod kernels;
+mod memory;
+mod poison;
+mod prints;
+mod reports;
+mod resources;
+mod streams;
+mod stress;
+mod support;
+mod timeouts;
+mod tuning;
