@@ -82,6 +82,8 @@ impl Queue {
         let counters = self.read_state()?;
         let lines = state.prints.drain(self, &counters);
         let fault = self.collect(&mut state, &counters);
+        // The resets must not outlast the stream, whose state a new one may take over.
+        self.engine.synchronize()?;
         self.complete(self.submitted.load(Relaxed));
         drop(state);
         self.device.print(&lines?);

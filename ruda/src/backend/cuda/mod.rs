@@ -25,19 +25,11 @@ const BASELINE: (u32, u32) = (7, 5);
 /// How many launches a hardware fault names.
 const RECENT: usize = 8;
 
-/// Errors after which the driver's documentation says that the process must be relaunched.
-const STICKY: [CUresult; 10] = [
-    CUresult::CUDA_ERROR_ILLEGAL_ADDRESS,
-    CUresult::CUDA_ERROR_LAUNCH_TIMEOUT,
-    CUresult::CUDA_ERROR_ASSERT,
-    CUresult::CUDA_ERROR_HARDWARE_STACK_ERROR,
-    CUresult::CUDA_ERROR_ILLEGAL_INSTRUCTION,
-    CUresult::CUDA_ERROR_MISALIGNED_ADDRESS,
-    CUresult::CUDA_ERROR_INVALID_ADDRESS_SPACE,
-    CUresult::CUDA_ERROR_INVALID_PC,
-    CUresult::CUDA_ERROR_LAUNCH_FAILED,
-    CUresult::CUDA_ERROR_ECC_UNCORRECTABLE,
-];
+/// Whether the driver's documentation says that the context is unusable after `code`. By number,
+/// because older bindings lack some of the names.
+fn is_sticky(code: CUresult) -> bool {
+    matches!(code as u32, 214 | 226 | 700 | 702 | 710 | 714..=719 | 721 | 810 | 911)
+}
 
 /// One CUDA context. As in CUDA's own runtime, it and its modules last as long as the process.
 pub(crate) struct Gpu {
@@ -141,7 +133,7 @@ impl Gpu {
                 "the grid's x must be a multiple of the kernel's `cluster` option: {reason}"
             ));
         }
-        if !STICKY.contains(&code) {
+        if !is_sticky(code) {
             return Error::Driver(format!("{what} failed: {reason}"));
         }
         let mut report = format!("error: the GPU faulted: {reason}");

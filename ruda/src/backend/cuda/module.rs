@@ -5,7 +5,7 @@ use std::ptr::{null_mut, without_provenance_mut};
 
 use cudarc::driver::sys::{self, CUfunction_attribute as Attribute, CUjit_option, CUresult};
 
-use super::{Gpu, STICKY, describe};
+use super::{Gpu, describe, is_sticky};
 use crate::private::KernelData;
 use crate::settings::DebugLevel;
 use crate::{Error, Result};
@@ -71,7 +71,7 @@ impl<'a> Jit<'a> {
     fn check(&self, code: CUresult) -> Result<()> {
         if code == CUresult::CUDA_SUCCESS
             || code == CUresult::CUDA_ERROR_OUT_OF_MEMORY
-            || STICKY.contains(&code)
+            || is_sticky(code)
         {
             return self.gpu.check("loading a kernel", code);
         }
