@@ -123,7 +123,8 @@ fn train_on_gpu(device: &Device, problem: &Problem) -> Result<Vec<f32>> {
     let (mut w1, mut w2) = (device.upload(&problem.first)?, device.upload(&problem.second)?);
     let (mut dw1, mut dw2) = (device.zeros(w1.len())?, device.zeros(w2.len())?);
     let (mut h, mut dh) = (device.zeros(BATCH * HIDDEN)?, device.zeros(BATCH * HIDDEN)?);
-    let (mut bias, mut y, mut loss) = (device.zeros(HIDDEN)?, device.zeros(BATCH)?, device.zeros(1)?);
+    let (mut bias, mut y, mut loss) =
+        (device.zeros(HIDDEN)?, device.zeros(BATCH)?, device.zeros(1)?);
 
     let step = device.capture(|| -> Result<()> {
         product(on, [BATCH, INPUTS, HIDDEN], Plain(&x), Plain(&w1), &mut h)?;

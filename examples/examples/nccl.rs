@@ -28,7 +28,9 @@ fn main() -> Result<()> {
     let args: Vec<String> = std::env::args().skip(1).collect();
     let (rank, size, gpu, id_file) = match &args[..] {
         [] => (0, 1, 0, None),
-        [rank, size, gpu, file] => (rank.parse()?, size.parse()?, gpu.parse()?, Some(Path::new(file))),
+        [rank, size, gpu, file] => {
+            (rank.parse()?, size.parse()?, gpu.parse()?, Some(Path::new(file)))
+        }
         _ => return Err("usage: nccl [RANK SIZE GPU ID_FILE]".into()),
     };
     let device = Device::cuda(gpu)?;
@@ -47,7 +49,10 @@ fn main() -> Result<()> {
     if sums.to_vec()?.into_iter().ne((0..LEN as u64).map(|i| weight * i)) {
         return Err("the sums are wrong".into());
     }
-    println!("rank {rank} of {size}, on the {}: all {LEN} sums are right", device.properties().name());
+    println!(
+        "rank {rank} of {size}, on the {}: all {LEN} sums are right",
+        device.properties().name()
+    );
     Ok(())
 }
 

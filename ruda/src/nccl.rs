@@ -167,7 +167,11 @@ impl Communicator {
 
     /// Gives every rank's `to` all ranks' `from`, end to end in the order of the ranks.
     #[doc = example!("ranks.all_gather(&x, &mut y)?;", "assert_eq!(y.to_vec()?, [1.0, 2.0]);")]
-    pub fn all_gather<T: Pod>(&self, from: &impl GpuSlice<T>, to: &mut impl GpuSliceMut<T>) -> Result<()> {
+    pub fn all_gather<T: Pod>(
+        &self,
+        from: &impl GpuSlice<T>,
+        to: &mut impl GpuSliceMut<T>,
+    ) -> Result<()> {
         let bytes = from.len() * size_of::<T>();
         self.run("all_gather", (from.arg(), 1), (to.arg_mut(), self.size), |from, to, stream| {
             // SAFETY: both ranges are live, and `to` has `bytes` for each rank.
@@ -187,10 +191,15 @@ impl Communicator {
         reduction: Reduction,
     ) -> Result<()> {
         let (count, op) = (to.len(), reduction.into_nccl());
-        self.run("reduce_scatter", (from.arg(), self.size), (to.arg_mut(), 1), |from, to, stream| {
-            // SAFETY: both ranges are live, and `from` has `count` elements for each rank.
-            unsafe { result::reduce_scatter(from, to, count, T::TYPE, op, self.handle, stream) }
-        })
+        self.run(
+            "reduce_scatter",
+            (from.arg(), self.size),
+            (to.arg_mut(), 1),
+            |from, to, stream| {
+                // SAFETY: both ranges are live, and `from` has `count` elements for each rank.
+                unsafe { result::reduce_scatter(from, to, count, T::TYPE, op, self.handle, stream) }
+            },
+        )
     }
 
     /// Gives every rank's `to` the `from` of rank `root`. All lengths must be equal.
@@ -207,7 +216,9 @@ impl Communicator {
         let (bytes, root) = (from.len() * size_of::<T>(), root as i32);
         self.run("broadcast", (from.arg(), 1), (to.arg_mut(), 1), |from, to, stream| {
             // SAFETY: both ranges are live and have `bytes` bytes.
-            unsafe { result::broadcast(from, to, bytes, DataType::ncclUint8, root, self.handle, stream) }
+            unsafe {
+                result::broadcast(from, to, bytes, DataType::ncclUint8, root, self.handle, stream)
+            }
         })
     }
 
@@ -217,7 +228,11 @@ impl Communicator {
         name: &str,
         (from, from_shares): (Arg<'a>, usize),
         (to, to_shares): (Arg<'a>, usize),
-        call: impl FnOnce(*const c_void, *mut c_void, sys::cudaStream_t) -> Result<NcclStatus, NcclError>,
+        call: impl FnOnce(
+            *const c_void,
+            *mut c_void,
+            sys::cudaStream_t,
+        ) -> Result<NcclStatus, NcclError>,
     ) -> Result<()> {
         let queue = self.stream.queue();
         queue.check_same_device(&from, || format!("the source of `{name}`"))?;

@@ -92,9 +92,11 @@ fn raw_launcher<'a>(
     };
     Ok(move || {
         // The header is read only by a thread that fails.
-        let (header, a, slices) = ([0u64; 4], 2.0f32, [x.address(), LEN as u64, y.address(), LEN as u64]);
+        let (header, a, slices) =
+            ([0u64; 4], 2.0f32, [x.address(), LEN as u64, y.address(), LEN as u64]);
         let [x, x_len, y, y_len] = slices.each_ref().map(|word| std::ptr::from_ref(word).cast());
-        let mut params: [*const u8; 6] = [header.as_ptr().cast(), (&raw const a).cast(), x, x_len, y, y_len];
+        let mut params: [*const u8; 6] =
+            [header.as_ptr().cast(), (&raw const a).cast(), x, x_len, y, y_len];
         let params = params.as_mut_ptr().cast();
         // SAFETY: these are the kernel's parameters, and both buffers have `LEN` elements.
         let code = unsafe {

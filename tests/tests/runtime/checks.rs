@@ -54,12 +54,15 @@ fn a_launch_lists_the_checks_that_it_kept_with_reasons() -> ruda::Result<()> {
     let (wanted, at) = (device.upload(&[1, 1, 0])?, device.upload(&[1, 0, 0])?);
     let (x, mut y) = (device.upload(&[5, 6])?, device.zeros(3)?);
     let mut kept = |at_len| {
-        gather::launch(&device, Launch::threads(3), &wanted, &at.slice(..at_len), &x, &mut y).unwrap();
+        gather::launch(&device, Launch::threads(3), &wanted, &at.slice(..at_len), &x, &mut y)
+            .unwrap();
         assert_eq!(y.to_vec().unwrap(), [6, 5, 0]);
         let launch = device.last_launch().unwrap();
         (launch.variant(), launch.kept_checks())
     };
-    let lines = |checks: &[ruda::KeptCheck]| -> Vec<_> { checks.iter().map(|check| check.location().line()).collect() };
+    let lines = |checks: &[ruda::KeptCheck]| -> Vec<_> {
+        checks.iter().map(|check| check.location().line()).collect()
+    };
 
     let (variant, checks) = kept(3);
     assert_eq!((variant, lines(&checks)), (Variant::Proved, vec![GATHER_LINE + 1]));

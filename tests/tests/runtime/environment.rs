@@ -47,9 +47,12 @@ fn a_mistyped_value_is_an_error_that_lists_the_choices() {
 
 #[test]
 fn letter_case_does_not_matter() {
-    in_process(&[("RUDA_CHECKS", "On-Device"), ("RUDA_DEVICE", "SIM"), ("RUDA_LOG", "Disabled")], || {
-        assert_eq!((device().checks(), device().is_simulator()), (Checks::OnDevice, true));
-    });
+    in_process(
+        &[("RUDA_CHECKS", "On-Device"), ("RUDA_DEVICE", "SIM"), ("RUDA_LOG", "Disabled")],
+        || {
+            assert_eq!((device().checks(), device().is_simulator()), (Checks::OnDevice, true));
+        },
+    );
 }
 
 #[test]
@@ -70,12 +73,21 @@ fn results_are_bit_identical_at_every_debug_level() {
 #[test]
 fn the_log_shows_modules_and_variants_and_in_full_the_ptx() {
     let log = |level| {
-        in_process(&[("RUDA_LOG", level), ("RUDA_CHECKS", "auto")], || launch_twice(&device()).unwrap())
+        in_process(&[("RUDA_LOG", level), ("RUDA_CHECKS", "auto")], || {
+            launch_twice(&device()).unwrap()
+        })
     };
     assert!(!log("disabled").contains("saxpy"));
     let basic = log("basic");
     assert_eq!(basic.matches("loaded the Proved module of `saxpy`").count(), 1, "{basic}");
-    assert_says(&basic, &["the JIT took", "reusing the Proved module", "runs Proved because its launch proofs hold"]);
+    assert_says(
+        &basic,
+        &[
+            "the JIT took",
+            "reusing the Proved module",
+            "runs Proved because its launch proofs hold",
+        ],
+    );
     assert!(!basic.contains(".entry"));
     assert_says(log("full"), &[".entry", "y[i] = a.mul_add(x[i], y[i]);"]);
 }
@@ -87,14 +99,19 @@ fn a_dump_holds_the_ir_and_every_variant() {
     in_process(&[("RUDA_DUMP", dump.to_str().unwrap())], || launch_twice(&device()).unwrap());
     let read = |ending: &str| {
         let mut files = std::fs::read_dir(&dump).unwrap().map(|entry| entry.unwrap().path());
-        files.find(|path| path.to_str().unwrap().ends_with(ending)).map(|path| std::fs::read(path).unwrap())
+        files
+            .find(|path| path.to_str().unwrap().ends_with(ending))
+            .map(|path| std::fs::read(path).unwrap())
     };
     for variant in [Variant::Proved, Variant::Checked, Variant::Unchecked, Variant::Validate] {
         let ending = format!(".{variant:?}.ptx").to_lowercase();
         assert_eq!(read(&ending).unwrap(), saxpy::ptx(variant).as_bytes());
     }
     assert_says(String::from_utf8(read(".ir").unwrap()).unwrap(), &["saxpy"]);
-    assert_eq!(read(".cubin").is_some_and(|cubin| cubin.starts_with(b"\x7fELF")), !device().is_simulator());
+    assert_eq!(
+        read(".cubin").is_some_and(|cubin| cubin.starts_with(b"\x7fELF")),
+        !device().is_simulator()
+    );
 }
 
 #[test]
@@ -110,7 +127,9 @@ struct Recorder(Arc<Mutex<String>>);
 
 impl tracing::Subscriber for Recorder {
     fn event(&self, event: &Event<'_>) {
-        event.record(&mut |_: &_, value: &dyn Debug| *self.0.lock().unwrap() += &format!("{value:?}\n"));
+        event.record(&mut |_: &_, value: &dyn Debug| {
+            *self.0.lock().unwrap() += &format!("{value:?}\n")
+        });
     }
     fn enabled(&self, metadata: &Metadata<'_>) -> bool {
         metadata.target() == "ruda" && *metadata.level() <= tracing::Level::DEBUG
@@ -130,6 +149,9 @@ fn a_tracing_subscriber_hears_of_kept_checks() {
         let recorder = Recorder::default();
         tracing::subscriber::with_default(recorder.clone(), || launch_twice(&device()).unwrap());
         let kept = format!("kernels.rs:{SAXPY_LINE}:26: `Checks::OnDevice` uses no launch proofs");
-        assert_says(recorder.0.lock().unwrap(), &["runs Checked because the mode is OnDevice", &kept]);
+        assert_says(
+            recorder.0.lock().unwrap(),
+            &["runs Checked because the mode is OnDevice", &kept],
+        );
     });
 }

@@ -30,7 +30,8 @@ fn a_bad_ordinal_is_an_error() {
 #[kernel(block = (8, 4))]
 fn shapes(out: &mut [usize]) {
     if global_idx().x == 0 && global_idx().y == 0 {
-        (out[0], out[1], out[2], out[3]) = (grid_dim().x, grid_dim().y, block_dim().x, block_dim().y);
+        (out[0], out[1], out[2], out[3]) =
+            (grid_dim().x, grid_dim().y, block_dim().x, block_dim().y);
     }
 }
 

@@ -63,7 +63,8 @@ fn faults_prints_and_proofs_survive_capture() -> ruda::Result<()> {
 #[test]
 fn what_a_graph_cannot_hold_is_refused_and_the_capture_goes_on() -> ruda::Result<()> {
     let device = device();
-    let (mut y, mut pinned, unrelated) = (device.zeros(1)?, device.pinned(1)?, device.zeros::<u8>(9)?);
+    let (mut y, mut pinned, unrelated) =
+        (device.zeros(1)?, device.pinned(1)?, device.zeros::<u8>(9)?);
     let empty = device.capture(|| Ok::<_, Error>(()))?;
     let graph = device.capture(|| {
         drop(unrelated);

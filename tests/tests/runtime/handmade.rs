@@ -71,13 +71,16 @@ fn ptx_newer_than_the_driver() {
     let error = run(&FROM_THE_FUTURE, &device, 1).unwrap_err();
     assert!(matches!(error, Error::Jit(_)));
     let (major, minor) = device.properties().driver_version().unwrap();
-    assert_says(error, &[
-        "kernel `handmade`",
-        "version 99.9 for sm_75",
-        &format!("supports CUDA {major}.{minor}"),
-        "Unsupported .version 99.9",
-        "update the NVIDIA driver",
-    ]);
+    assert_says(
+        error,
+        &[
+            "kernel `handmade`",
+            "version 99.9 for sm_75",
+            &format!("supports CUDA {major}.{minor}"),
+            "Unsupported .version 99.9",
+            "update the NVIDIA driver",
+        ],
+    );
     device.synchronize().unwrap();
 }
 
@@ -96,14 +99,22 @@ fn a_module_that_is_refused_is_an_error_that_quotes_the_reason() {
 fn a_gpu_that_is_too_old_is_named_with_the_feature_and_its_line() {
     static NEEDY: KernelData = {
         let mut kernel = kernel(ptx!("7.0", ""));
-        kernel.requirement = Some(Requirement { feature: "`warp_drive`", architecture: 990, exact: false, place: 0 });
+        kernel.requirement = Some(Requirement {
+            feature: "`warp_drive`",
+            architecture: 990,
+            exact: false,
+            place: 0,
+        });
         kernel
     };
     let device = gpu();
     let (major, minor) = device.properties().compute_capability().unwrap();
     let error = run(&NEEDY, &device, 1).unwrap_err();
     assert!(matches!(error, Error::Launch(_)));
-    assert_says(error, &["`warp_drive` at made.rs:7:1 needs sm_990 or newer", &format!("is sm_{major}{minor}")]);
+    assert_says(
+        error,
+        &["`warp_drive` at made.rs:7:1 needs sm_990 or newer", &format!("is sm_{major}{minor}")],
+    );
 }
 
 #[test]

@@ -37,7 +37,10 @@ fn references_reborrow() -> ruda::Result<()> {
 
 #[test]
 fn fills_of_every_width_stay_within_their_view() -> ruda::Result<()> {
-    fn check<T: bytemuck::Pod + PartialEq + std::fmt::Debug>(device: &Device, value: T) -> ruda::Result<()> {
+    fn check<T: bytemuck::Pod + PartialEq + std::fmt::Debug>(
+        device: &Device,
+        value: T,
+    ) -> ruda::Result<()> {
         for len in [0, 1, 2, 37] {
             let (mut buffer, mut expected) = (device.zeros(len + 2)?, vec![T::zeroed(); len + 2]);
             buffer.slice_mut(1..len + 1).fill(value)?;
@@ -183,7 +186,8 @@ fn pick(offset: u8, table: Descriptor, pair: (u8, u64), y: &mut [u64]) {
 #[test]
 fn a_parameter_may_be_aligned_to_64_bytes() -> ruda::Result<()> {
     let device = device();
-    let (table, mut y) = (Descriptor { words: std::array::from_fn(|i| i as u32) }, device.zeros(16)?);
+    let (table, mut y) =
+        (Descriptor { words: std::array::from_fn(|i| i as u32) }, device.zeros(16)?);
     pick::launch(&device, Launch::new(1, 16), 100, table, (20, 1 << 40), &mut y)?;
     assert_eq!(y.to_vec()?, (0..16).map(|i| (1 << 40) + 120 + i).collect::<Vec<u64>>());
     Ok(())

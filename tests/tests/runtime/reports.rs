@@ -67,14 +67,21 @@ fn a_fault_in_a_helper_shows_the_device_call_stack() -> ruda::Result<()> {
     percentages::launch(&device, Launch::new((2, 2), (4, 2)), &x, &mut y)?;
     let fault = fault(y.to_vec());
     assert_eq!(fault.kind(), FaultKind::DivideByZero);
-    assert_eq!((fault.thread(), fault.block()), (Dim3 { x: 1, y: 1, z: 0 }, Dim3 { x: 1, y: 1, z: 0 }));
-    let stack: Vec<_> = fault.stack().iter().map(|at| (at.function(), at.line() - RATIO_LINE)).collect();
+    assert_eq!(
+        (fault.thread(), fault.block()),
+        (Dim3 { x: 1, y: 1, z: 0 }, Dim3 { x: 1, y: 1, z: 0 })
+    );
+    let stack: Vec<_> =
+        fault.stack().iter().map(|at| (at.function(), at.line() - RATIO_LINE)).collect();
     assert_eq!(stack, [("ratio", 0), ("percent", 5), ("percentages", 11)]);
-    assert_says(&fault, &[
-        &format!("= in `ratio`, called from `percent` at {}:{}:5", file!(), RATIO_LINE + 5),
-        "= in `percent`, called from `percentages` at",
-        "with grid (2, 2, 1), block (4, 2, 1)",
-    ]);
+    assert_says(
+        &fault,
+        &[
+            &format!("= in `ratio`, called from `percent` at {}:{}:5", file!(), RATIO_LINE + 5),
+            "= in `percent`, called from `percentages` at",
+            "with grid (2, 2, 1), block (4, 2, 1)",
+        ],
+    );
     Ok(())
 }
 
@@ -131,6 +138,7 @@ fn a_fault_that_nobody_collected_is_printed_when_the_device_is_dropped() {
 
 #[test]
 fn an_error_crosses_threads_as_a_boxed_error() {
-    let boxed: Box<dyn std::error::Error + Send + Sync> = device().zeros::<u64>(usize::MAX).unwrap_err().into();
+    let boxed: Box<dyn std::error::Error + Send + Sync> =
+        device().zeros::<u64>(usize::MAX).unwrap_err().into();
     assert!(matches!(boxed.downcast_ref(), Some(Error::OutOfMemory(_))));
 }

@@ -44,7 +44,15 @@ fn too_many_resources() -> ruda::Result<()> {
     let needs = hungry::kernel().resources(&device, device.last_launch().unwrap().variant())?;
     let (allowed, registers) = (needs.max_threads_per_block(), needs.registers());
     assert!(registers >= 120 && hungry::kernel().suggested_block(&device, 0)?.x <= allowed);
-    assert_says(error, &["`hungry`", "1024 threads", &format!("at most {allowed}"), &format!("{registers} registers")]);
+    assert_says(
+        error,
+        &[
+            "`hungry`",
+            "1024 threads",
+            &format!("at most {allowed}"),
+            &format!("{registers} registers"),
+        ],
+    );
     Ok(())
 }
 
@@ -55,7 +63,10 @@ fn resources_show_spills_and_occupancy() -> ruda::Result<()> {
     // The second time, the driver's cache has the module.
     for _ in 0..2 {
         let spilled = squeezed::kernel().resources(&device, Variant::Proved)?;
-        assert!(spilled.registers() <= 64 && spilled.spill_bytes() > 0 && spilled.local_bytes() > 0, "{spilled}");
+        assert!(
+            spilled.registers() <= 64 && spilled.spill_bytes() > 0 && spilled.local_bytes() > 0,
+            "{spilled}"
+        );
     }
     let light = saxpy::kernel().resources(&device, Variant::Proved)?;
     assert_eq!((light.spill_bytes(), light.local_bytes(), light.shared_bytes()), (0, 0, 0));
@@ -83,9 +94,14 @@ fn all_of_the_dynamic_shared_memory_needs_no_opting_in() -> ruda::Result<()> {
     Ok(())
 }
 
+#[device]
+fn mark(y: &mut [u32], index: usize) {
+    y[index] = 1;
+}
+
 #[kernel]
 fn wild(index: usize, y: &mut [u32]) {
-    y[index] = 1;
+    mark(y, index);
 }
 
 #[test]

@@ -27,7 +27,8 @@ fn use_after_free() -> ruda::Result<()> {
 fn a_write_waits_for_other_streams_reads_and_a_read_for_their_writes() -> ruda::Result<()> {
     let device = device();
     let (a, b) = (device.stream()?, device.stream()?);
-    let (mut x, mut out, mut copy) = (device.upload(&[7; 256])?, device.zeros(2)?, device.zeros(2)?);
+    let (mut x, mut out, mut copy) =
+        (device.upload(&[7; 256])?, device.zeros(2)?, device.zeros(2)?);
     slow_sum::launch(&b, Launch::new(1, 1), SLOW, &x, &mut out)?;
     a.fill(&mut x, 9)?;
     device.copy(&out, &mut copy)?;
@@ -44,7 +45,8 @@ fn random_work_on_three_streams_gives_what_one_would() -> ruda::Result<()> {
     let mut random = fastrand::Rng::with_seed(6);
     for step in 0..3000 {
         let (stream, len) = (&streams[random.usize(..3)], random.usize(1..=LEN));
-        let mut ranges = [0, LEN].map(|half| half + random.usize(..=LEN - len)).map(|at| at..at + len);
+        let mut ranges =
+            [0, LEN].map(|half| half + random.usize(..=LEN - len)).map(|at| at..at + len);
         random.shuffle(&mut ranges);
         let [from, mut to] = buffer.get_disjoint_mut(ranges.clone()).unwrap();
         let [model_from, model_to] = model.get_disjoint_mut(ranges).unwrap();
@@ -122,7 +124,8 @@ fn every_way_of_waiting_reports_a_fault_once() -> ruda::Result<()> {
 }
 
 #[test]
-fn a_dropped_future_an_upload_and_an_earlier_event_leave_the_fault_for_the_next_wait() -> ruda::Result<()> {
+fn a_dropped_future_an_upload_and_an_earlier_event_leave_the_fault_for_the_next_wait()
+-> ruda::Result<()> {
     let device = device();
     let before = device.record_event()?;
     require::launch(&device, Launch::new(1, 1), false, 0)?;
@@ -157,7 +160,9 @@ fn threads_share_a_device_its_stream_and_its_buffers() -> ruda::Result<()> {
     let device = device();
     let (x, mut y) = (device.upload(&[1])?, device.zeros(4)?);
     std::thread::scope(|scope| {
-        for (index, mut part) in y.get_disjoint_mut([0..1, 1..2, 2..3, 3..4]).unwrap().into_iter().enumerate() {
+        for (index, mut part) in
+            y.get_disjoint_mut([0..1, 1..2, 2..3, 3..4]).unwrap().into_iter().enumerate()
+        {
             let stream = if index < 2 { Stream::clone(&device) } else { device.stream().unwrap() };
             let x = &x;
             scope.spawn(move || {

@@ -44,14 +44,25 @@ fn plant_faults(device: &Device, batches: u64) {
     std::thread::scope(|scope| {
         for thread in 0..8 {
             scope.spawn(move || {
-                let (stream, mut random) = (device.stream().unwrap(), fastrand::Rng::with_seed(thread));
+                let (stream, mut random) =
+                    (device.stream().unwrap(), fastrand::Rng::with_seed(thread));
                 for id in thread * batches..(thread + 1) * batches {
                     let (mut y, bad) = (stream.zeros(1).unwrap(), random.u32(..100));
                     for launch in 0..100 {
-                        count_or_fail::launch(&stream, Launch::new(1, 1), launch != bad, id, &mut y).unwrap();
+                        count_or_fail::launch(
+                            &stream,
+                            Launch::new(1, 1),
+                            launch != bad,
+                            id,
+                            &mut y,
+                        )
+                        .unwrap();
                     }
                     let failed = fault(stream.synchronize());
-                    assert_eq!((failed.message(), failed.failed_threads()), (&*format!("planted {id}"), 1));
+                    assert_eq!(
+                        (failed.message(), failed.failed_threads()),
+                        (&*format!("planted {id}"), 1)
+                    );
                     y.clear_fault();
                     assert_eq!(y.to_vec().unwrap(), [99]);
                 }
@@ -85,7 +96,8 @@ fn eight_threads_each_hear_of_their_own_faults_and_nothing_accumulates() {
 fn a_million_launches_with_ten_thousand_faults_leave_memory_flat() {
     let figures = in_process(&[], || {
         let device = gpu();
-        let measure = || (LIVE_BYTES.load(Relaxed), resident_kib(), device.free_memory().unwrap() as i64);
+        let measure =
+            || (LIVE_BYTES.load(Relaxed), resident_kib(), device.free_memory().unwrap() as i64);
         plant_faults(&device, 25);
         let before = measure();
         plant_faults(&device, 1250);
@@ -102,7 +114,9 @@ fn a_million_launches_with_ten_thousand_faults_leave_memory_flat() {
 fn filling_the_gpu_is_an_error_and_work_goes_on() -> ruda::Result<()> {
     let device = gpu();
     let (chunk, mut held) = (device.properties().total_memory().unwrap() / 3 + 1, Vec::new());
-    let error = (0..3).try_for_each(|_| device.zeros::<u8>(chunk).map(|buffer| held.push(buffer))).unwrap_err();
+    let error = (0..3)
+        .try_for_each(|_| device.zeros::<u8>(chunk).map(|buffer| held.push(buffer)))
+        .unwrap_err();
     assert!(matches!(error, Error::OutOfMemory(_)));
     assert_says(error, &[&chunk.to_string(), "are free"]);
     held.clear();

@@ -54,7 +54,12 @@ pub fn in_process(variables: &[(&str, &str)], body: impl FnOnce()) -> String {
         std::process::exit(0);
     }
     let output = Command::new(std::env::current_exe().unwrap())
-        .args([std::thread::current().name().unwrap(), "--exact", "--include-ignored", "--nocapture"])
+        .args([
+            std::thread::current().name().unwrap(),
+            "--exact",
+            "--include-ignored",
+            "--nocapture",
+        ])
         .env(CHILD, "1")
         .envs(variables.iter().copied())
         .output()

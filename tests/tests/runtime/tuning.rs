@@ -5,7 +5,12 @@ use crate::kernels::*;
 use crate::support::*;
 
 /// Runs candidates of `(threads, turns)`, and returns the choice and how many launches were tried.
-fn tune(tuner: &Tuner<u32>, device: &Device, size: u32, candidates: &[(usize, u32)]) -> ruda::Result<(u32, u32)> {
+fn tune(
+    tuner: &Tuner<u32>,
+    device: &Device,
+    size: u32,
+    candidates: &[(usize, u32)],
+) -> ruda::Result<(u32, u32)> {
     let (x, mut out, mut tried) = (device.zeros(1)?, device.zeros(2)?, 0);
     let chosen = tuner.run(device, size, candidates, |&(threads, turns)| {
         tried += 1;

@@ -107,7 +107,8 @@ impl<'a> Jit<'a> {
 /// The JIT makes line tables from these directives whatever its options say. The names in
 /// `.debug_str` are harmless without them.
 fn without_line_info(ptx: &str) -> String {
-    let is_line_info = |line: &str| matches!(line.split_whitespace().next(), Some(".loc" | ".file"));
+    let is_line_info =
+        |line: &str| matches!(line.split_whitespace().next(), Some(".loc" | ".file"));
     ptx.split_inclusive('\n').filter(|line| !is_line_info(line)).collect()
 }
 
