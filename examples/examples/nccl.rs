@@ -1,6 +1,6 @@
 //! Sums across GPUs, with one process for each, on any number of machines. Needs NCCL.
 //!
-//! `cargo run --release --features nccl --example nccl [RANK SIZE GPU ID_FILE]`
+//! `cargo run --release --example nccl [RANK SIZE GPU ID_FILE]`
 //!
 //! Without arguments it is the only rank. Otherwise rank 0 writes the group's id to `ID_FILE`,
 //! which must be new and on a file system that all ranks see, and the others wait for it.
