@@ -1,7 +1,7 @@
 //! `cvt`.
 
 use super::formats::{Format, integer_to_odd, single, single_bits};
-use super::types::Int;
+use super::types::{Half, Int};
 use super::{Decoder, Type};
 use crate::parse::Result;
 use crate::program::Op;
@@ -22,12 +22,16 @@ impl Decoder<'_, '_> {
             }
             (Type::Int(to), _, _, Some(format)) => self.float_to_integer(to, from, format),
             (_, Some(format), Type::Int(int), _) => self.integer_to_float(format, int),
+            // A shift in the hardware, so a NaN keeps its payload.
+            (Type::F32, _, _, Some(Format::Half(Half::Bf16))) => {
+                self.compute_rare(1, from, |a, _, _| a << 16)
+            }
             (_, Some(format), _, Some(source)) => self.float_to_float(to, format, from, source),
             (Type::Tf32, _, Type::F32, _) => {
                 self.require(&["rna"])?;
-                self.compute_rare(1, from, |a, _, _| match single(a).is_nan() {
-                    true => single_bits(f32::NAN) & !TF32_DROPPED,
-                    false => a.wrapping_add(TF32_DROPPED.div_ceil(2)) & !TF32_DROPPED,
+                self.compute_rare(1, from, |a, _, _| {
+                    let half_step = if single(a).is_nan() { 0 } else { TF32_DROPPED.div_ceil(2) };
+                    a.wrapping_add(half_step) & !TF32_DROPPED
                 })
             }
             _ => self.unsupported(),

@@ -4,7 +4,7 @@ use super::access::Refusal;
 use super::block::Block;
 use super::warp::Waiter;
 use super::{Machine, Turn};
-use crate::program::{Collective, EachLane, Lanes, Op, Program, Space};
+use crate::program::{Collective, EachLane, LANES, Lanes, Op, Program, Space};
 use crate::sanitize::{Conflict, Distance, Effect, Kind, Stamp, Touch};
 use crate::{Fault, FaultKind, Witness};
 
@@ -85,8 +85,11 @@ impl Machine<'_> {
             && self.program.is_same_source(touch.stamp.inst(), earlier.stamp.inst());
         let help = match touch.stamp.distance(earlier.stamp) {
             _ if same_store => "give each thread an element of its own, or use `atomic::`",
+            Distance::Warp if self.launch.block_threads() > LANES => {
+                "put `sync_threads()` between the accesses (`warp::sync()` if only one warp's threads share the data: they do not run in step), or make both atomic"
+            }
             Distance::Warp => {
-                "a warp's threads do not run in step: put `warp::sync()` or `sync_threads()` between the accesses, or make both atomic"
+                "a warp's threads do not run in step: put `warp::sync()` between the accesses, or make both atomic"
             }
             Distance::Block => "put `sync_threads()` between the accesses, or make both atomic",
             Distance::Grid => {
@@ -134,15 +137,19 @@ impl Machine<'_> {
         let missing = block.warps.iter().find_map(|warp| {
             Some(warp.first_thread + EachLane(warp.launched & !warp.live).next()?)
         })?;
-        Some(Box::new(Fault {
+        Some(self.incomplete_reduction(witness(first), missing))
+    }
+
+    fn incomplete_reduction(&self, caller: Witness, missing: usize) -> Box<Fault> {
+        Box::new(Fault {
             kind: FaultKind::Divergence,
             message: format!(
                 "incomplete block reduction: {} has already returned",
                 self.name_of_thread(missing)
             ),
-            witnesses: vec![witness(first)],
+            witnesses: vec![caller],
             help: "a reduction needs every thread: let those without an element give a neutral value instead of returning",
-        }))
+        })
     }
 }
 
@@ -169,6 +176,12 @@ impl Turn<'_, '_> {
 
     /// `what` is the message's subject and verb.
     pub fn missing_lane(&self, what: &str, inst: usize, lane: usize, missing: usize) -> Box<Fault> {
+        let caller = self.witness(inst, lane, "called by");
+        // A block reduction starts with shuffles, and its barrier has the same place.
+        let mut marks = self.machine.program.insts.iter().filter_map(|inst| inst.mark);
+        if marks.any(|mark| mark.whole && Some(mark.place) == caller.place) {
+            return self.machine.incomplete_reduction(caller, self.warp.first_thread + missing);
+        }
         let thread = self.machine.name_of_thread(self.warp.first_thread + missing);
         let (reason, help) = if self.warp.launched >> missing & 1 == 0 {
             let threads = self.machine.launch.block_threads();
@@ -185,7 +198,7 @@ impl Turn<'_, '_> {
         Box::new(Fault {
             kind: FaultKind::Divergence,
             message: format!("{what} lane {missing}, but {reason}"),
-            witnesses: vec![self.witness(inst, lane, "called by")],
+            witnesses: vec![caller],
             help,
         })
     }

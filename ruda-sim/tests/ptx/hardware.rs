@@ -124,8 +124,11 @@ fn is_unspecified(opcode: &str, case: &[u64], results: [u64; 2]) -> bool {
         f64::from_bits(bits).is_nan() || (bits >> 32 == 0 && f32::from_bits(bits as u32).is_nan())
     };
     let is_nan_of_f64 = opcode.contains("f64") && results.into_iter().all(is_nan);
+    let narrows_nan = opcode.ends_with("f16.f64") && f64::from_bits(case[0]).is_nan();
     let divides = matches!(&opcode[..5], "div.s" | "div.u" | "rem.s" | "rem.u");
-    is_nan_of_f64 || (divides && case[1] << if opcode.ends_with("32") { 32 } else { 0 } == 0)
+    is_nan_of_f64
+        || narrows_nan
+        || (divides && case[1] << if opcode.ends_with("32") { 32 } else { 0 } == 0)
 }
 
 #[test]
