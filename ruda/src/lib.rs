@@ -99,7 +99,8 @@ pub use cudarc;
 /// ```
 ///
 /// An item cannot have the name of one of Rust's own macros or attributes, such as `line` or
-/// `write`, unless it is private to a `#[device] mod`.
+/// `write`, unless it is private to a `#[device] mod`. Nor can it shadow a glob import or an item
+/// of an enclosing scope: rustc calls that ambiguous.
 pub use ruda_macros::device;
 /// Compiles a function for the GPU, at build time.
 ///

@@ -1,1 +1,3 @@
 //! Support for the behaviour tests.
+
+pub mod elsewhere;

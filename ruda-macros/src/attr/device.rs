@@ -89,7 +89,7 @@ fn unit(key: u64, items: &[Item], in_module: bool) -> TokenStream {
     for item in items {
         tokens.extend(host::marshal(item));
         tokens.extend(confirm::describe_type(key, item));
-        tokens.extend(confirm::twin(key, item));
+        tokens.extend(confirm::twin(key, item, in_module));
     }
     tokens.extend(gather::start(quote!(device), key, true, items, &free_paths(items)));
     tokens

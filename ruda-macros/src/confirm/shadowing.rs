@@ -10,17 +10,19 @@ use crate::{gather, runtime};
 
 /// Gives a `#[device]` function a second, unique name. A plain function can shadow it only where
 /// a glob brought its handle, and that glob brought the twin too.
-pub fn twin(key: u64, item: &syn::Item) -> Option<TokenStream> {
+pub fn twin(key: u64, item: &syn::Item, in_module: bool) -> Option<TokenStream> {
     let syn::Item::Fn(syn::ItemFn { vis, sig: syn::Signature { ident, .. }, .. }) = item else {
         return None;
     };
     let name = ident.unraw().to_string();
     let twin = gather::unique_name("twin", key, &name);
+    // A bare name is ambiguous if a glob brings another, but it alone works in a function's body.
+    let scope = in_module.then(|| quote!(self::));
     (!gather::is_reserved(&name)).then(|| {
         quote! {
             #[doc(hidden)]
             #[allow(unused_imports, deprecated)]
-            #vis use #ident as #twin;
+            #vis use #scope #ident as #twin;
         }
     })
 }
@@ -60,7 +62,7 @@ impl Context<'_> {
     pub(super) fn no_inherent_member(&self, callee: Instance, name: &Ident) -> Option<TokenStream> {
         let owner = self.items.owner(callee.def).filter(|&owner| self.items.is_trait(owner))?;
         let (checks, this) = (&self.checks, *callee.args.first()?);
-        let described = self.describe(this)?;
+        let described = self.describe(this).filter(|_| !self.knows_inherent(this, name))?;
         let is_simple = |ty: &Ty| matches!(ty.kind(), TyKind::Scalar(_) | TyKind::Const(_));
         let ty = match this.kind() {
             TyKind::Scalar(_) if self.key(owner).is_some() => described,
@@ -85,6 +87,27 @@ impl Context<'_> {
                 }
             }
         }))
+    }
+
+    /// Whether the front end had an inherent `name` of `ty` before it, and passed it over.
+    fn knows_inherent(&self, ty: Ty, name: &Ident) -> bool {
+        let TyKind::Adt(def, _) = ty.kind() else { return false };
+        let is_for_type = |block: &syn::ItemImpl| {
+            let syn::Type::Path(written) = &*block.self_ty else { return false };
+            written
+                .path
+                .segments
+                .last()
+                .is_some_and(|last| last.ident.unraw() == self.items.name(def))
+        };
+        let has_member = |item: &syn::Item| match item {
+            syn::Item::Impl(block) if block.trait_.is_none() && is_for_type(block) => {
+                let is_named = |member: &_| matches!(member, syn::ImplItem::Fn(method) if method.sig.ident == *name);
+                block.items.iter().any(is_named)
+            }
+            _ => false,
+        };
+        self.program.units.iter().flat_map(|unit| &unit.items).any(has_member)
     }
 
     /// Wraps a receiver that the front end had to borrow to find the method. A plain trait's method

@@ -17,7 +17,7 @@ fn allowances() -> TokenStream {
     quote! {
         #[allow(
             dead_code, deprecated, non_camel_case_types, non_snake_case, non_upper_case_globals,
-            private_bounds, private_interfaces, unreachable_pub, unused_qualifications,
+            private_bounds, private_interfaces, unreachable_pub, unused_braces, unused_qualifications,
             clippy::all, clippy::pedantic, clippy::nursery,
         )]
     }

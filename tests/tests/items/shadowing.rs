@@ -1,0 +1,112 @@
+//! Right code that looks like the wrong code that rustc's confirmation rejects.
+
+use ruda::prelude::*;
+
+use crate::run;
+
+#[test]
+fn a_device_item_may_shadow_one_of_core_s() {
+    #[device]
+    const PI: u32 = 3;
+    #[device]
+    struct Range(u32);
+
+    #[kernel]
+    fn own(out: &mut [u32]) {
+        out[0] = PI + Range(100).0;
+    }
+
+    assert_eq!(run!(own::launch), [103]);
+}
+
+#[device]
+mod overriding {
+    use ruda::prelude::*;
+
+    pub fn thread_idx() -> u32 {
+        40 + block_dim().x as u32
+    }
+}
+
+#[test]
+fn a_member_of_a_device_module_may_shadow_a_glob() {
+    #[kernel]
+    fn nearest(out: &mut [u32]) {
+        out[0] = overriding::thread_idx();
+    }
+
+    assert_eq!(run!(nearest::launch), [41]);
+}
+
+#[test]
+fn a_macro_may_write_a_kernel() {
+    macro_rules! map {
+        ($name:ident, $ty:ty, |$x:ident| $body:expr) => {
+            #[kernel]
+            fn $name(input: $ty, out: &mut [$ty]) {
+                let $x = input;
+                let result = $body * 2;
+                let result = result + 1;
+                out[0] = result;
+            }
+        };
+    }
+    map!(shifted, i64, |x| x + 10);
+
+    assert_eq!(run!(shifted::launch, 1), [23]);
+}
+
+#[device]
+mod tables {
+    #[derive(Clone, Copy)]
+    struct Hidden(u8);
+
+    #[derive(Clone, Copy)]
+    pub struct Entry {
+        weight: f32,
+        hidden: Hidden,
+        next: Option<u16>,
+    }
+
+    impl Entry {
+        pub fn total(self) -> f32 {
+            self.weight.max(0.5) + self.hidden.0 as f32 + self.next.unwrap_or(0) as f32
+        }
+    }
+
+    pub const ENTRIES: [Entry; 2] = [
+        Entry { weight: f32::NAN, hidden: Hidden(1), next: None },
+        Entry { weight: 2.0, hidden: Hidden(3), next: Some(4) },
+    ];
+    pub const PAIR: (i8, &[u32]) = (-1, &[5, 6]);
+}
+
+#[test]
+fn constants_with_private_fields_and_nan_are_confirmed() {
+    #[kernel]
+    fn totals(out: &mut [f32]) {
+        out[0] = tables::ENTRIES[0].total();
+        out[1] = tables::ENTRIES[1].total();
+        out[2] = tables::PAIR.0 as f32 * tables::PAIR.1[1] as f32;
+    }
+
+    assert_eq!(run!(totals::launch), [1.5, 9.0, -6.0]);
+}
+
+#[test]
+fn confirmation_leaves_inference_alone() {
+    #[kernel]
+    #[allow(clippy::unnecessary_cast)]
+    fn literals(out: &mut [u64]) {
+        let promoted: &'static [u8] = &[1, 2];
+        let least = -128i8 + -(-1);
+        let late = 1 << 40;
+        out[0] = 3_000_000_000 as u32 as u64;
+        out[1] = late;
+        out[2] = (least as i64 + promoted[1] as i64) as u64;
+        assert_eq!(out[1] >> 40, 1, "{late} is {}", "late");
+        assert!(matches!(promoted[0], 0..=1 if late > 0));
+    }
+
+    assert_eq!(run!(literals::launch), [3_000_000_000, 1 << 40, -125i64 as u64]);
+}
