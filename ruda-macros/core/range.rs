@@ -67,7 +67,7 @@ impl<T: Step> Iterator for Range<T> {
     }
 
     fn nth(&mut self, n: usize) -> Option<T> {
-        if n < self.turns() {
+        if n < Self::turns(self) {
             let item = forward(self.start, n);
             self.start = forward(item, 1);
             Some(item)
@@ -98,7 +98,7 @@ impl<T: Step> DoubleEndedIterator for Range<T> {
     }
 
     fn nth_back(&mut self, n: usize) -> Option<T> {
-        if n < self.turns() {
+        if n < Self::turns(self) {
             self.end = backward(backward(self.end, 1), n);
             Some(self.end)
         } else {

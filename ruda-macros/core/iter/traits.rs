@@ -35,7 +35,7 @@ pub trait Iterator {
     #[hidden] fn turns_by(&self, step: usize) -> usize { intrinsics::turns(0usize, self.turns(), step) }
 
     #[hidden] fn turn_back(&mut self, k: usize) -> Option<Self::Item> {
-        self.turn(intrinsics::sub(intrinsics::sub(self.turns(), 1), k))
+        self.turn(intrinsics::sub(intrinsics::sub(Self::turns(self), 1), k))
     }
 
     fn next(&mut self) -> Option<Self::Item>;
@@ -140,7 +140,7 @@ pub trait Iterator {
 
     fn find_map<B, F: FnMut(Self::Item) -> Option<B>>(&mut self, mut f: F) -> Option<B> {
         if Self::PLAIN {
-            let turns = self.turns();
+            let turns = Self::turns(self);
             for k in 0..turns {
                 if let Some(found) = f(self.turn(k)?) {
                     self.nth(k);
@@ -246,7 +246,8 @@ impl<I: Iterator> IntoIterator for I {
     fn into_iter(self) -> I { self }
 }
 
-// Never counted: `turn` would leave the borrowed iterator where it was.
+// Never counted: `turn` would leave the borrowed iterator where it was. On a `&mut self`, a plain
+// `self.turns()` finds this impl, so such methods write `Self::turns(self)`.
 impl<I: Iterator> Iterator for &mut I {
     type Item = I::Item;
     fn next(&mut self) -> Option<I::Item> { I::next(*self) }
