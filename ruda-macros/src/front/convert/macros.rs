@@ -1,6 +1,6 @@
 //! std's macros, which reach an attribute unexpanded.
 
-use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, LineColumn, TokenStream, TokenTree};
 use quote::{ToTokens, quote_spanned};
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
@@ -214,41 +214,35 @@ impl Converter {
 
 /// As `stringify!` gives it. syn does not keep the spacing, so this goes by the tokens' places.
 fn source_text(expr: &syn::Expr) -> String {
-    fn write(tokens: TokenStream, text: &mut String, previous: &mut Option<proc_macro2::Span>) {
-        fn word(
-            word: &str,
-            at: proc_macro2::Span,
-            text: &mut String,
-            previous: &mut Option<proc_macro2::Span>,
-        ) {
-            if previous
-                .replace(at)
-                .is_some_and(|it| it.end() != at.start() && it.start() != at.start())
-            {
-                text.push(' ');
-            }
-            text.push_str(word);
-        }
+    fn flatten(tokens: TokenStream, words: &mut Vec<(String, LineColumn, LineColumn)>) {
         for token in tokens {
+            let (start, end) = (token.span().start(), token.span().end());
             let TokenTree::Group(group) = token else {
-                word(&token.to_string(), token.span(), text, previous);
+                words.push((token.to_string(), start, end));
                 continue;
             };
-            let (open, close) = match group.delimiter() {
-                Delimiter::Parenthesis => ("(", ")"),
-                Delimiter::Bracket => ("[", "]"),
-                Delimiter::Brace => ("{", "}"),
-                Delimiter::None => {
-                    write(group.stream(), text, previous);
-                    continue;
-                }
+            let delimiters = match group.delimiter() {
+                Delimiter::Parenthesis => Some(('(', ')')),
+                Delimiter::Bracket => Some(('[', ']')),
+                Delimiter::Brace => Some(('{', '}')),
+                Delimiter::None => None,
             };
-            word(open, group.span_open(), text, previous);
-            write(group.stream(), text, previous);
-            word(close, group.span_close(), text, previous);
+            let after_open = LineColumn { column: start.column + 1, ..start };
+            let before_close = LineColumn { column: end.column.saturating_sub(1), ..end };
+            words.extend(delimiters.map(|(open, _)| (open.to_string(), start, after_open)));
+            flatten(group.stream(), words);
+            words.extend(delimiters.map(|(_, close)| (close.to_string(), before_close, end)));
         }
     }
-    let mut text = String::new();
-    write(expr.to_token_stream(), &mut text, &mut None);
+    let mut words = Vec::new();
+    flatten(expr.to_token_stream(), &mut words);
+    let (mut text, mut previous) = (String::new(), None);
+    for (word, start, end) in words {
+        // The characters of one operator may share a span.
+        if previous.replace((start, end)).is_some_and(|it| start != it.0 && start != it.1) {
+            text.push(' ');
+        }
+        text += &word;
+    }
     text
 }
