@@ -111,8 +111,7 @@ impl Kernel<'_> {
     ) -> Result<TokenStream, Failure> {
         let mut name = self.signature.name.unraw().to_string();
         if !instance.args.is_empty() {
-            let args: Vec<_> =
-                instance.args.iter().map(|&ty| self.items.display(ty, None)).collect();
+            let args: Vec<_> = self.items.display_arguments(instance);
             name = format!("{name}<{}>", args.join(", "));
         }
         let refuse = |mut diagnostics: Vec<Diagnostic>| {

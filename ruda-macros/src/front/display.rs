@@ -1,6 +1,6 @@
 //! Types as Rust writes them, for messages.
 
-use super::{DefId, Diagnostic, Items, Mutability, Span, Ty, TyKind, advice};
+use super::{DefId, Diagnostic, Instance, Items, Mutability, Scalar, Span, Ty, TyKind, advice};
 
 /// A larger type is abridged.
 const MAX_SHOWN_SIZE: u32 = 64;
@@ -26,7 +26,13 @@ impl Items {
             TyKind::Ptr(Mutability::Shared, to) => format!("*const {}", show(to)),
             TyKind::Ptr(Mutability::Mutable, to) => format!("*mut {}", show(to)),
             TyKind::Adt(def, []) => self.name(def).to_owned(),
-            TyKind::Adt(def, args) => format!("{}<{}>", self.name(def), list(args)),
+            TyKind::Adt(def, args) => {
+                let shown = args.iter().zip(0..).map(|(&arg, index)| match arg.as_const() {
+                    Some(value) => self.display_const(value, def, index),
+                    None => show(arg),
+                });
+                format!("{}<{}>", self.name(def), shown.collect::<Vec<_>>().join(", "))
+            }
             TyKind::Fn(def, _) | TyKind::Constructor(def, ..) => format!("fn {}", self.name(def)),
             TyKind::Closure(..) => "{closure}".to_owned(),
             TyKind::Const(value) => value.to_string(),
@@ -36,6 +42,23 @@ impl Items {
             }
             TyKind::Projection(def, args) => format!("{}::{}", show(args[0]), self.name(def)),
             TyKind::Infer(_) | TyKind::Error => "_".to_owned(),
+        }
+    }
+
+    /// Each concrete generic argument of a function, as Rust writes it.
+    pub fn display_arguments(&self, instance: Instance) -> Vec<String> {
+        let shown = instance.args.iter().zip(0..).map(|(&arg, index)| match arg.as_const() {
+            Some(value) => self.display_const(value, instance.def, index),
+            None => self.display(arg, None),
+        });
+        shown.collect()
+    }
+
+    fn display_const(&self, value: i128, def: DefId, param: u32) -> String {
+        match self.const_param_type(def, param).as_scalar() {
+            Some(Scalar::Bool) => (value != 0).to_string(),
+            Some(Scalar::Char) => format!("{:?}", char::from_u32(value as u32).unwrap_or_default()),
+            _ => value.to_string(),
         }
     }
 

@@ -52,6 +52,7 @@ impl Checker<'_> {
 
     pub(super) fn merge(&mut self, merge: &mut Merge, branch: Expr) -> Expr {
         if branch.ty == Ty::never() {
+            self.diverging.push(merge.target);
             return branch;
         }
         let earlier = std::mem::replace(&mut merge.reached, true);

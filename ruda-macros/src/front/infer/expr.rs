@@ -157,7 +157,6 @@ impl Checker<'_> {
             values.push(self.merge(&mut merge, value));
         }
         let element = merge.target;
-        self.diverging.extend((merge.ty() == Ty::never() && !values.is_empty()).then_some(element));
         let ty = Ty::new(TyKind::Array(element, Ty::constant(values.len() as i128)));
         aggregate(0, values, ty, span)
     }

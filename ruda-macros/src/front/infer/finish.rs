@@ -74,6 +74,10 @@ impl Checker<'_> {
                 let (from, to) = pointees.unwrap_or((from, to));
                 table.unify(from, to);
             }
+            // Whether rustc takes these for `()` or `!` depends on the edition.
+            let is_decided = |&(_, ty): &(_, Ty)| !table.resolve(ty).has_variables();
+            self.notes.expressions.retain(is_decided);
+            self.notes.bindings.retain(is_decided);
             for &ty in &self.diverging {
                 if table.is_open(ty) {
                     table.unify(ty, Ty::unit());

@@ -1,0 +1,87 @@
+//! What names mean: scopes, `use` inside a body, and items that share a name with core's.
+
+use std::cmp::Ordering;
+
+use ruda::prelude::*;
+
+agrees!(inner_items, inner_uses, names_of_core, odd_names);
+
+#[device]
+fn inner_items(n: u32) -> [i64; 3] {
+    const STEP: i64 = 3;
+    fn scale(n: i64) -> i64 {
+        n * STEP
+    }
+    struct Counter(i64);
+    impl Counter {
+        fn next(&mut self) -> i64 {
+            self.0 += STEP;
+            self.0
+        }
+    }
+    let inner = {
+        const STEP: i64 = 100;
+        scale(STEP)
+    };
+    let mut counter = Counter(n as i64);
+    counter.next();
+    let scale = |x: i64| scale(x) + 1;
+    [inner, counter.next(), scale(n as i64)]
+}
+
+#[device]
+#[derive(Clone, Copy)]
+enum Turn {
+    Left,
+    Right(i64),
+}
+
+#[device]
+fn inner_uses(n: u32) -> [i64; 4] {
+    use Turn::*;
+    use std::cmp::{self, Ordering::Less as Below};
+    use std::mem::replace as exchange;
+    let mut turn = if n % 2 == 0 { Left } else { Right(n as i64) };
+    let angle = match exchange(&mut turn, Left) {
+        Left => -1,
+        Right(by) => by,
+    };
+    let order = match n.cmp(&7) {
+        Below => 0,
+        Ordering::Equal => 1,
+        cmp::Ordering::Greater => 2,
+    };
+    [angle, order, cmp::min(n, 4) as i64, ::core::cmp::max(n, 4) as i64]
+}
+
+#[device]
+fn min(a: i64, b: i64) -> i64 {
+    a - b
+}
+
+#[device]
+const PI: i64 = 3;
+
+#[device]
+struct Range {
+    low: i64,
+}
+
+#[device]
+fn names_of_core(n: u32) -> [i64; 3] {
+    let range = Range { low: PI };
+    let shared = (0..n).len() as i64;
+    [min(n as i64, 2), range.low, shared]
+}
+
+#[device]
+#[allow(non_camel_case_types)]
+type real = f32;
+
+#[device]
+#[allow(non_snake_case)]
+fn odd_names(n: u32) -> [i64; 3] {
+    let (N, r#type, größe) = (n as i64, 2, 3);
+    let f32: real = real::MAX.min(n as f32);
+    [N * r#type, größe, f32 as i64]
+}
