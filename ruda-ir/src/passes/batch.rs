@@ -3,14 +3,16 @@
 //! All else keeps its order, so the results keep their bits. A check that guards a load runs
 //! ahead with it, before any effect of the batch. If it fails, the batched loop hands over to the
 //! plain one that finishes the turns, which meets the fault in its proper place and reports it.
+//! A loop that computes until a test ends it is batched in the same way, to save its branches.
 
 use super::build::Root;
 use super::definitions::Definitions;
 use super::hash::FastMap;
-use super::tree;
+use super::tree::{self, as_guard};
 use super::write::{Renaming, Writer};
 use crate::{
-    Binary, Compare, Exit, Expr, Function, Inst, Kernel, Op, Repeat, SiteKind, Unroll, Value,
+    Binary, Compare, Exit, Expr, Function, Inst, Kernel, Op, Region, Repeat, SiteKind, Unary,
+    Unroll, Value,
 };
 
 /// How many loads a thread should have in flight.
@@ -21,6 +23,9 @@ const MAX_LOADS: u32 = 8;
 
 /// The most instructions in a batch. Past that the loop is bound by its arithmetic.
 const MAX_SIZE: usize = 480;
+
+/// The same for a search, where the last batch is wasted.
+const MAX_SEARCH_SIZE: usize = 96;
 
 /// Whether any loop changed. Pointers are stepped already.
 pub fn batch_loads(kernel: &Kernel, function: &mut Function) -> bool {
@@ -66,7 +71,10 @@ struct Context<'a> {
 impl Context<'_> {
     fn schedule(&self, inst: &Inst) -> Option<Schedule> {
         let Op::For { repeat, turn, .. } = &inst.op else { return None };
-        let writes = self.writes(repeat).filter(|_| repeat.unroll == Unroll::Auto)?;
+        if repeat.unroll != Unroll::Auto {
+            return None;
+        }
+        let Some(writes) = self.writes(repeat) else { return search(&repeat.body) };
         // The round after which each value of the loop is ready, or `None` if it must wait its turn.
         let mut ready = FastMap::<Value, Option<u32>>::default();
         for inst in &repeat.body.insts {
@@ -211,10 +219,22 @@ fn factor(loads: u32, adjacent: u32, size: usize) -> Option<u32> {
     if loads == 0 || loads > MAX_LOADS {
         return None;
     }
-    let wanted = (4 * LOADS_IN_FLIGHT / (4 * loads - 3 * adjacent)).clamp(2, 8);
-    let wanted = if adjacent > 0 { wanted.max(4) } else { wanted };
-    let factor = wanted.min((MAX_SIZE / size) as u32);
-    (factor >= 2).then(|| 1 << factor.ilog2())
+    let wanted = if adjacent > 0 { 8 } else { (LOADS_IN_FLIGHT / loads).max(2) };
+    power_of_two_up_to((wanted as usize).min(MAX_SIZE / size))
+}
+
+/// Schedules a short loop that only computes until some test ends it.
+fn search(body: &Region) -> Option<Schedule> {
+    let only_computes = |inst: &Inst| matches!(inst.op, Op::Pure(_)) || as_guard(inst).is_some();
+    let factor = power_of_two_up_to((MAX_SEARCH_SIZE / body.insts.len().max(1)).min(8))?;
+    let schedule =
+        Schedule { factor, rounds: vec![None; body.insts.len()], distinct_by: Vec::new() };
+    (tree::yields(body) && tree::can_leave(body) && body.insts.iter().all(only_computes))
+        .then_some(schedule)
+}
+
+fn power_of_two_up_to(most: usize) -> Option<u32> {
+    (most >= 2).then(|| 1 << most.ilog2())
 }
 
 struct Batch<'a> {
@@ -262,8 +282,9 @@ impl Batch<'_> {
     /// Writes one batch, and gives the values that it carries on.
     fn turns(&self, batch: Value, carried: &[Value], stop: &Exit, out: &mut Writer) -> Vec<Value> {
         let Repeat { body, carried: names, .. } = self.repeat;
-        let Exit::Yield(nexts) = &body.exit else { unreachable!("the loop cannot be left") };
+        let Exit::Yield(nexts) = &body.exit else { unreachable!("a scheduled loop yields") };
         let first = out.with_constant(Binary::Mul, batch, self.schedule.factor.into());
+        let is_search = tree::can_leave(body);
         let mut copies: Vec<Renaming> = Vec::new();
         for copy in 0..self.schedule.factor {
             copies.push(Renaming::default());
@@ -299,12 +320,19 @@ impl Batch<'_> {
                 }
             }
         }
-        let mut held = carried.to_vec();
+        let (mut held, mut goes_on) = (carried.to_vec(), Vec::new());
         for copy in &mut copies {
             copy.set_all(names, &held);
-            in_round(None).for_each(|inst| copy.copy(inst, out));
+            for inst in in_round(None) {
+                match as_guard(inst).filter(|_| is_search) {
+                    Some((ends, _)) => goes_on.push(out.unary(Unary::Not, copy.get(ends))),
+                    None => copy.copy(inst, out),
+                }
+            }
             held = copy.all(nexts);
         }
+        let goes_on = out.all(&goes_on);
+        out.require(goes_on, stop.clone());
         held
     }
 }

@@ -14,8 +14,9 @@ use crate::passes::{self, Mode, Policy, UnusedLoads};
 use crate::proof::{self, LaunchProof, Proofs};
 use crate::{Compiled, Function, Kernel, Module, Program, SiteKind, print, verify};
 
-const PLAIN: Mode = Mode { forward: true, machine: false };
-const MACHINE: Mode = Mode { forward: true, machine: true };
+const PLAIN: Mode = Mode { forward: true, machine: false, narrow_indices: false };
+const ADDRESSES: Mode = Mode { machine: true, ..PLAIN };
+const MACHINE: Mode = Mode { narrow_indices: true, ..ADDRESSES };
 
 /// Optimises one kernel instance into its four variants, and proves what checks it can.
 ///
@@ -83,10 +84,9 @@ fn fast(
     let merge = stage.edit("merging blocks", |kernel, function| {
         passes::merge_blocks(kernel, launch, function)
     })?;
+    stage.simplify(ADDRESSES)?;
+    stage.edit("stepping pointers", |_, function| passes::step_pointers(function))?;
     stage.simplify(MACHINE)?;
-    if stage.edit("stepping pointers", |_, function| passes::step_pointers(function))? {
-        stage.simplify(MACHINE)?;
-    }
     if stage.edit("batching loads", passes::batch_loads)? {
         stage.simplify(MACHINE)?;
     }

@@ -97,7 +97,7 @@ impl Builder<'_> {
         {
             return Some(self.offset(base, x, stride as u32));
         }
-        let narrow = self.narrow_type(index)?;
+        let narrow = self.narrow_type(index).filter(|_| self.mode.narrow_indices)?;
         let index = self.cast(index, narrow);
         Some(self.offset(base, index, stride))
     }

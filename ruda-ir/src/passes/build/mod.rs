@@ -31,6 +31,8 @@ pub struct Mode {
     pub forward: bool,
     /// Shape integers and addresses for the hardware. It hides them from proofs.
     pub machine: bool,
+    /// Also index with 32 bits where that is enough. It hides how an address steps.
+    pub narrow_indices: bool,
 }
 
 pub struct Builder<'a> {
