@@ -1,0 +1,104 @@
+//! Streaming loops load several turns ahead, and still run as if one turn at a time.
+
+use ruda::prelude::*;
+
+use crate::{MODES, assert_gives, floats, loads_in_flight};
+
+#[kernel]
+fn total(x: &[f32], out: &mut [f32]) {
+    let mut sum = 0.0;
+    for i in (global_idx().x..x.len()).step_by(global_dim().x) {
+        sum += x[i];
+    }
+    out[global_idx().x] = sum;
+}
+
+#[test]
+fn a_sum_keeps_its_order_for_every_number_of_turns() {
+    assert!(loads_in_flight(total::ptx(Variant::Proved), "add.rn.f32") >= 8);
+    assert_eq!(total::ptx(Variant::Validate).matches("ld.global.nc.f32").count(), 1);
+    let device = Device::auto().unwrap();
+    for len in 0..110 {
+        let x = floats(len);
+        let want =
+            [0, 1, 2].map(|first| x.iter().skip(first).step_by(3).fold(0.0, |sum, x| sum + x));
+        let x = device.upload(&x).unwrap();
+        assert_gives(&device, &[0.0; 3], &want, |out| {
+            total::launch(&device, Launch::new(1, 3), &x, out)
+        });
+    }
+}
+
+#[device]
+fn update(y: &mut [f32], step: usize, turns: usize) {
+    for k in 0..turns {
+        y[k * step] = y[k * step] * 0.5 + 1.0;
+    }
+    for k in 0..turns {
+        y[k + 1] += y[k];
+    }
+}
+
+#[kernel]
+fn in_place(y: &mut [f32], step: usize, turns: usize) {
+    update(y, step, turns);
+}
+
+#[test]
+fn a_load_never_passes_the_store_that_it_reads() {
+    let (device, start) = (Device::auto().unwrap(), floats(64));
+    for step in 0..3 {
+        let mut want = start.clone();
+        update(&mut want, step, 21);
+        assert_gives(&device, &start, &want, |y| {
+            in_place::launch(&device, Launch::new(1, 1), y, step, 21)
+        });
+    }
+}
+
+#[kernel]
+fn gather(keys: &[u32], table: &[u32], out: &mut [u32]) {
+    for (slot, &key) in out.iter_mut().zip(keys) {
+        *slot = table[key as usize];
+    }
+}
+
+#[test]
+fn a_fault_inside_a_batch_is_the_first_one_and_follows_the_earlier_turns() {
+    let device = Device::auto().unwrap();
+    let table = device.upload(&[7; 4]).unwrap();
+    for (mode, bad) in MODES.into_iter().flat_map(|mode| (0..19).map(move |bad| (mode, bad))) {
+        device.set_checks(mode);
+        let keys: Vec<u32> =
+            (0..19).map(|at| if at < bad { 1 } else { 1_000_000_000 + at }).collect();
+        let (keys, mut out) = (device.upload(&keys).unwrap(), device.zeros(19).unwrap());
+        gather::launch(&device, Launch::new(1, 1), &keys, &table, &mut out).unwrap();
+        let Err(ruda::Error::Fault(fault)) = device.synchronize() else { panic!("no fault") };
+        let index = 1_000_000_000 + bad;
+        assert_eq!(
+            fault.message(),
+            format!("index out of bounds: the len is 4 but the index is {index}")
+        );
+        out.clear_fault();
+        let want: Vec<u32> = (0..19).map(|at| if at < bad { 7 } else { 0 }).collect();
+        assert_eq!(out.to_vec().unwrap(), want, "{mode:?}");
+    }
+}
+
+#[kernel]
+fn dot_into(x: &[f32], scale: &[f32], out: &mut [f32]) {
+    for k in 0..x.len() {
+        out[0] += x[k] * scale[0];
+    }
+}
+
+#[test]
+fn a_fixed_place_is_loaded_and_stored_once_and_only_if_the_loop_runs() {
+    assert_eq!(dot_into::ptx(Variant::Unchecked).matches("st.global").count(), 1);
+    let (device, x) = (Device::auto().unwrap(), floats(37));
+    let want = x.iter().fold(2.0, |sum, x| sum + x * 0.3);
+    let [x, scale, empty] = [&x[..], &[0.3], &[]].map(|data| device.upload(data).unwrap());
+    let one = Launch::new(1, 1);
+    assert_gives(&device, &[2.0], &[want], |out| dot_into::launch(&device, one, &x, &scale, out));
+    assert_gives(&device, &[], &[], |out| dot_into::launch(&device, one, &empty, &empty, out));
+}

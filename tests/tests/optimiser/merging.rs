@@ -1,0 +1,74 @@
+//! A large grid of independent threads runs as a smaller one, with every thread's work done once.
+
+use ruda::prelude::*;
+
+use crate::{floats, loads_in_flight};
+
+#[kernel]
+fn add_position(x: &[f32], y: &mut [f32]) {
+    let i = global_idx().x;
+    if i < y.len() {
+        y[i] += x[i] + block_idx().x as f32;
+    }
+}
+
+fn fast_device() -> Device {
+    let device = Device::auto().unwrap();
+    device.set_checks(Checks::Auto);
+    device
+}
+
+#[test]
+fn a_ragged_grid_does_each_block_once_and_no_other() {
+    assert!(loads_in_flight(add_position::ptx(Variant::Proved), "st.global") >= 8);
+    let (device, len) = (fast_device(), 4101 * 256 + 17);
+    let x = floats(len);
+    let on_device = device.upload(&x).unwrap();
+    for blocks in [4098, 4102] {
+        let mut y = device.upload(&x).unwrap();
+        add_position::launch(&device, Launch::new(blocks, 256), &on_device, &mut y).unwrap();
+        let done =
+            |(i, &x): (usize, &f32)| if i / 256 < blocks { x + (x + (i / 256) as f32) } else { x };
+        assert!(
+            y.to_vec().unwrap().into_iter().eq(x.iter().enumerate().map(done)),
+            "{blocks} blocks"
+        );
+    }
+}
+
+#[kernel(block = (32, 8))]
+fn product(a: &[f32], b: &[f32], c: &mut [f32], n: usize, depth: usize) {
+    let (col, row) = (global_idx().x, global_idx().y);
+    if row >= n || col >= n {
+        return;
+    }
+    let mut sum = 0.0;
+    for k in 0..depth {
+        sum = a[row * depth + k].mul_add(b[k * n + col], sum);
+    }
+    c[row * n + col] = sum;
+}
+
+#[test]
+fn rows_that_share_a_loop_keep_their_own_sums() {
+    let (device, n, depth) = (fast_device(), 1030, 5);
+    let (a, b) = (floats(n * depth), floats(n * depth + 1));
+    let [left, right] = [&a, &b].map(|matrix| device.upload(matrix).unwrap());
+    let mut c = device.zeros(n * n).unwrap();
+    product::launch(&device, Launch::threads((n, n)), &left, &right, &mut c, n, depth).unwrap();
+    let dot = |i: usize| {
+        (0..depth).fold(0.0, |sum, k| a[i / n * depth + k].mul_add(b[k * n + i % n], sum))
+    };
+    assert!(c.to_vec().unwrap().into_iter().eq((0..n * n).map(dot)));
+}
+
+#[test]
+fn faults_in_a_large_grid_name_and_count_the_threads_as_launched() {
+    let (device, len) = (fast_device(), 4100 * 256);
+    let (x, mut y) = (device.zeros(len - 600).unwrap(), device.zeros(len).unwrap());
+    add_position::launch(&device, Launch::new(4100, 256), &x, &mut y).unwrap();
+    let Err(ruda::Error::Fault(fault)) = device.synchronize() else { panic!("no fault") };
+    let index = fault.block().x * 256 + fault.thread().x;
+    assert!(fault.message().ends_with(&format!("the index is {index}")), "{fault}");
+    assert_eq!(fault.failed_threads(), 600);
+}
