@@ -4,6 +4,7 @@ use bytemuck::Pod;
 use ruda::prelude::*;
 
 use crate::peer::{Args, Peer};
+use crate::table::{Row, Table};
 use crate::timing::race;
 use crate::{Mode, Result};
 
@@ -13,18 +14,13 @@ pub struct Comparison {
     harness: Peer,
     /// Kernels to measure; all if empty.
     filter: Vec<String>,
-    pub rows: Vec<Row>,
-}
-
-pub struct Row {
-    pub name: &'static str,
-    pub baseline_milliseconds: f64,
-    /// For each of [`Mode::ALL`], its time over the baseline's.
-    pub ratios: [f64; Mode::ALL.len()],
+    rows: Vec<Row>,
 }
 
 pub struct Case {
     pub name: &'static str,
+    /// The name of the CUDA C++ kernel.
+    pub twin: &'static str,
     pub grid: Dim3,
     pub block: Dim3,
     pub output_len: usize,
@@ -39,7 +35,18 @@ impl Case {
         block: impl Into<Dim3>,
         output_len: usize,
     ) -> Case {
-        Case { name, grid: grid.into(), block: block.into(), output_len, tolerance: 0.0 }
+        Case {
+            name,
+            twin: name,
+            grid: grid.into(),
+            block: block.into(),
+            output_len,
+            tolerance: 0.0,
+        }
+    }
+
+    pub fn beside(self, twin: &'static str) -> Case {
+        Case { twin, ..self }
     }
 
     pub fn within(self, tolerance: f32) -> Case {
@@ -108,7 +115,7 @@ impl Comparison {
         baseline: impl Fn(Args, &Buffer<T>) -> Args,
         kernel: impl Fn(Mode, Launch, &mut Buffer<T>) -> ruda::Result<()>,
     ) -> Result<()> {
-        let Case { name, grid, block, output_len, tolerance } = case;
+        let Case { name, twin, grid, block, output_len, tolerance } = case;
         if !self.filter.is_empty() && !self.filter.iter().any(|wanted| wanted == name) {
             return Ok(());
         }
@@ -119,7 +126,7 @@ impl Comparison {
             }
             // SAFETY: the caller vouches for the twin.
             None => unsafe {
-                self.baselines.launch(name, (grid, block), baseline(Args::default(), out))
+                self.baselines.launch(twin, (grid, block), baseline(Args::default(), out))
             },
         };
         // Outputs start as noise, so that an element left unwritten shows.
@@ -127,8 +134,8 @@ impl Comparison {
             let mut out = self.floats(output_len, u32::MAX)?;
             run(contender, &mut out).map(|()| out)
         };
-        let twin = Mode::ALL.len();
-        let (mut want, validated) = (output(twin)?, output(twin - 1)?);
+        let last = Mode::ALL.len();
+        let (mut want, validated) = (output(last)?, output(last - 1)?);
         if let wrong @ 1.. = self.differences(&validated, &want, tolerance)? {
             return Err(format!("{name}: {wrong} words differ from the baseline's").into());
         }
@@ -139,31 +146,16 @@ impl Comparison {
                 );
             }
         }
-        let times = race(&self.device, twin + 1, |contender| run(contender, &mut want))?;
+        let times = race(&self.device, last + 1, |contender| run(contender, &mut want))?;
         self.device.synchronize()?;
-        let ratios = std::array::from_fn(|mode| times[mode] / times[twin]);
-        self.rows.push(Row { name, baseline_milliseconds: times[twin], ratios });
+        let ratios = std::array::from_fn(|mode| times[mode] / times[last]);
+        self.rows.push(Row { name, baseline_milliseconds: times[last], ratios });
         Ok(())
     }
 
-    pub fn geometric_means(&self) -> [f64; Mode::ALL.len()] {
-        std::array::from_fn(|mode| {
-            let logs: f64 = self.rows.iter().map(|row| row.ratios[mode].ln()).sum();
-            (logs / self.rows.len() as f64).exp()
-        })
-    }
-
-    /// Prints the rows as a Markdown table.
-    pub fn print(&self) {
-        let cells = |ratios: &[f64]| {
-            ratios.iter().map(|ratio| format!(" {ratio:.2}x |")).collect::<String>()
-        };
-        println!("| kernel | baseline, ms | `launch` | `Unchecked` | `Checked` | `Validate` |");
-        println!("|---|--:|--:|--:|--:|--:|");
-        for Row { name, baseline_milliseconds, ratios } in &self.rows {
-            println!("| {name} | {baseline_milliseconds:.3} |{}", cells(ratios));
-        }
-        println!("| **geometric mean** | |{}", cells(&self.geometric_means()));
+    /// The rows measured since the last call.
+    pub fn take_table(&mut self) -> Table {
+        Table { rows: std::mem::take(&mut self.rows) }
     }
 }
 

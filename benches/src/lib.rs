@@ -4,7 +4,9 @@ pub mod comparison;
 pub mod mode;
 pub mod peer;
 pub mod suite;
+pub mod table;
 pub mod timing;
+pub mod variations;
 
 pub use mode::Mode;
 

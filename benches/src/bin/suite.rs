@@ -1,10 +1,11 @@
 //! The twelve kernels beside unchecked CUDA C++. Needs a GPU and nvcc.
 //!
-//! `cargo run --release -p ruda-benches --bin suite [KERNEL..]`
+//! `cargo run --release -p ruda-benches --bin suite [--chart FILE.svg] [KERNEL..]`
 
 use ruda::prelude::*;
 use ruda_benches::comparison::{Case, Comparison};
 use ruda_benches::suite::*;
+use ruda_benches::variations::*;
 use ruda_benches::{Result, launch};
 
 const N: usize = 1 << 26;
@@ -18,15 +19,28 @@ const ROUNDING: f32 = 1e-5;
 
 fn main() -> Result<()> {
     let device = &Device::cuda(0)?;
-    let filter = std::env::args().skip(1).collect();
+    let mut arguments = std::env::args().skip(1).peekable();
+    let chart = arguments
+        .next_if_eq("--chart")
+        .map(|_| arguments.next().ok_or("`--chart` takes a file name"));
+    let (chart, filter) = (chart.transpose()?, arguments.collect());
     let mut bench = Comparison::new(device, include_str!("../../cuda/suite.cu"), filter)?;
     // SAFETY: each twin gets the arguments that its ruda kernel passes all its checks with.
-    unsafe {
+    let (suite, others) = unsafe {
         streaming(device, &mut bench)?;
         computing(device, &mut bench)?;
+        let suite = bench.take_table();
+        variations(device, &mut bench)?;
+        (suite, bench.take_table())
+    };
+    let card = device.properties().name();
+    println!("{card}");
+    for table in [&suite, &others].into_iter().filter(|table| !table.rows.is_empty()) {
+        print!("\n{table}");
     }
-    println!("{}\n", device.properties().name());
-    bench.print();
+    if let Some(path) = chart {
+        std::fs::write(path, suite.chart(card))?;
+    }
     Ok(())
 }
 
@@ -111,6 +125,34 @@ unsafe fn computing(device: &Device, bench: &mut Comparison) -> Result<()> {
             Case::new("mandelbrot", (128, 512), (32, 8), a.len()),
             |args, image| args.slice(image).int(4096),
             |mode, shape, image| launch!(mode, mandelbrot(device, shape, image, 4096)),
+        )
+    }
+}
+
+/// # Safety
+///
+/// `bench` must hold `suite.cu`.
+unsafe fn variations(device: &Device, bench: &mut Comparison) -> Result<()> {
+    let x = &bench.floats::<f32>(N, 1)?;
+    let (a, b) = (&bench.floats::<f32>(4096 * 4096, 3)?, &bench.floats::<f32>(4096 * 4096, 4)?);
+    // SAFETY: these are the twins and arguments of the kernels that these are variations of.
+    unsafe {
+        bench.measure(
+            Case::new("softmax_iterators", N / 4096, 256, N).beside("softmax").within(ROUNDING),
+            |args, y| args.slice(x).slice(y).int(4096),
+            |mode, shape, y| launch!(mode, softmax_iterators(device, shape, x, y, 4096)),
+        )?;
+        bench.measure(
+            Case::new("sgemm_naive_iterators", (64, 256), (32, 8), 2048 * 2048)
+                .beside("sgemm_naive"),
+            |args, c| args.slice(a).slice(b).slice(c).int(2048),
+            |mode, shape, c| launch!(mode, sgemm_naive_iterators(device, shape, a, b, c, 2048)),
+        )?;
+        bench.measure(
+            Case::new("sgemm_registers_one_check", (32, 32), 256, a.len())
+                .beside("sgemm_registers"),
+            |args, c| args.slice(a).slice(b).slice(c).int(4096),
+            |mode, shape, c| launch!(mode, sgemm_registers_one_check(device, shape, a, b, c, 4096)),
         )
     }
 }
