@@ -44,17 +44,16 @@ pub fn finish(job: TokenStream, program: &Program) -> TokenStream {
     let signature = Signature::read(function, &mut Vec::new());
     let (is_sound, options) = (job.word() == "true", Options::parse(job.group(), &mut Vec::new()));
     let compiled = check(program, span).and_then(|(items, confirmation)| {
-        let instances = Kernel { program, items: &items, signature: &signature, options: &options }
-            .instances()?;
+        if !is_sound {
+            return Err(Failure::Refused(TokenStream::new()));
+        }
+        let kernel = Kernel { program, items: &items, signature: &signature, options: &options };
+        let instances = kernel.instances()?;
         Ok(quote!(#confirmation #instances))
     });
-    match compiled {
-        Ok(tokens) if is_sound => tokens,
-        Ok(_) => host::stub(&signature),
-        Err(failure) => {
-            explain(failure, "kernel").into_iter().chain(host::stub(&signature)).collect()
-        }
-    }
+    compiled.unwrap_or_else(|failure| {
+        explain(failure, "kernel").into_iter().chain(host::stub(&signature)).collect()
+    })
 }
 
 /// Runs the front end on the first unit, and gives what rustc must confirm.

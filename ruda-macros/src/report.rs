@@ -15,11 +15,13 @@ pub fn errors(errors: impl IntoIterator<Item = Error>) -> TokenStream {
     errors.into_iter().map(Error::into_compile_error).collect()
 }
 
-/// `fallback` stands for places in core, which has no tokens.
-pub fn diagnostics(items: &Items, diagnostics: &[Diagnostic], fallback: Span) -> TokenStream {
+/// `own` is the name of the item being expanded. It stands for places in core.
+pub fn diagnostics(items: &Items, diagnostics: &[Diagnostic], own: Span) -> TokenStream {
     let certain = diagnostics.iter().any(|diagnostic| !diagnostic.left_to_rustc);
     let show = |diagnostic: &Diagnostic| {
-        let (first, last) = items.tokens(diagnostic.span).unwrap_or((fallback, fallback));
+        let (first, last) = items.tokens(diagnostic.span).unwrap_or((own, own));
+        // A helper's tokens came through our macros, which rustc would otherwise list.
+        let (first, last) = (first.resolved_at(own), last.resolved_at(own));
         let mut text = diagnostic.message.clone();
         text.extend(diagnostic.help.iter().map(|help| format!("\nhelp: {help}")));
         match (diagnostic.left_to_rustc, certain) {

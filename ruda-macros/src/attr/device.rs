@@ -19,7 +19,7 @@ pub fn device(options: TokenStream, tokens: TokenStream) -> TokenStream {
     };
     let mut expansion = match item {
         Item::Mod(module) if module.content.is_some() => inline_module(key, module),
-        _ if definition(&item).is_some() && !matches!(item, Item::Trait(_)) => {
+        _ if stands_alone(&item) => {
             let (kept, unit) = (for_rustc(&item), unit(key, &[item], false));
             quote!(#kept #unit)
         }
@@ -30,6 +30,14 @@ pub fn device(options: TokenStream, tokens: TokenStream) -> TokenStream {
         expansion.extend(errors([refusal(options, "`#[device]` takes no options", help)]));
     }
     expansion
+}
+
+fn stands_alone(item: &Item) -> bool {
+    match item {
+        Item::Fn(function) => function.sig.receiver().is_none(),
+        Item::Trait(_) => false,
+        _ => definition(item).is_some(),
+    }
 }
 
 /// Whether a member of a `#[device] mod` is no part of its unit.
@@ -126,6 +134,11 @@ fn misplaced(item: &Item) -> syn::Error {
         Item::Impl(item) => refusal(
             item.impl_token,
             "`#[device]` cannot stand on an `impl`, which has no name for a kernel to find it by",
+            "put the type and its `impl`s together in a `#[device] mod`",
+        ),
+        Item::Fn(method) => refusal(
+            &method.sig.ident,
+            "`#[device]` cannot stand on a method: kernels find methods through their type",
             "put the type and its `impl`s together in a `#[device] mod`",
         ),
         Item::Trait(item) => refusal(

@@ -32,9 +32,7 @@ pub fn kernel(option_tokens: TokenStream, tokens: TokenStream) -> TokenStream {
     let mut problems = Vec::new();
     let options = Options::parse(option_tokens.clone(), &mut problems);
     let signature = Signature::read(&function, &mut problems);
-    let listed = check_instances(&signature, &options, problems.is_empty());
-    let instances = if listed.is_ok() { &options.instances[..] } else { &[] };
-    problems.extend(listed.err());
+    problems.extend(check_instances(&signature, &options, problems.is_empty()).err());
 
     let is_outward =
         |attr: &syn::Attribute| ["doc", "deprecated"].iter().any(|name| attr.path().is_ident(name));
@@ -43,9 +41,12 @@ pub fn kernel(option_tokens: TokenStream, tokens: TokenStream) -> TokenStream {
     function.vis = syn::Visibility::Inherited;
 
     let (name, list) = (signature.name.clone(), format_ident!("{INSTANCES}"));
-    let list: Item = if signature.generics.params.is_empty() {
+    let list: Item = if !problems.is_empty() {
+        parse_quote!(fn #list() {})
+    } else if signature.generics.params.is_empty() {
         parse_quote!(fn #list() { #name; })
     } else {
+        let instances = &options.instances;
         parse_quote!(fn #list() { #(#name::#instances;)* })
     };
     let items = [Item::Fn(function), list];

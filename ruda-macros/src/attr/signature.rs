@@ -31,10 +31,6 @@ impl Signature {
     /// Gives a signature that launches can be checked against even if there are `errors`.
     pub fn read(function: &syn::ItemFn, errors: &mut Vec<Error>) -> Signature {
         let sig = &function.sig;
-        if let Some(keyword) = sig.asyncness {
-            let help = "remove `async`: a launch returns at once, and the stream can be awaited";
-            errors.push(refusal(keyword, "a kernel cannot be `async`", help));
-        }
         if let syn::ReturnType::Type(_, ty) = &sig.output
             && !matches!(bare(ty), Type::Tuple(unit) if unit.elems.is_empty())
         {

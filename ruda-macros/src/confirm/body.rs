@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use proc_macro2::TokenStream;
-use quote::quote;
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote};
 use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Lit};
@@ -34,11 +34,17 @@ pub fn copy(cx: &Context, signature: &syn::Signature, block: &syn::Block) -> Tok
         copier.rewrite(block, |survey, block| survey.visit_block(block), VisitMut::visit_block_mut);
 
     let (checks, before) = (&cx.checks, &copier.before);
-    let (signature, hygiene) = (cx.copied_signature(signature), copier.hygiene.checks(checks));
+    let (signature, hygiene) = (copied_signature(signature), copier.hygiene.checks(checks));
     // Another `assert!` in scope is ambiguous with the glob's.
     let macros = copier.has_macros.then(|| quote!(use #checks::macros::*;));
     // The borrow checker ignores what follows the loop, so the checks may move what they like.
     quote!(#signature { #macros loop {} #hygiene #before #block })
+}
+
+/// Under a name of its own, so that calls in the copy reach the original.
+pub fn copied_signature(signature: &syn::Signature) -> syn::Signature {
+    let ident = format_ident!("__ruda_copy_{}", signature.ident, span = Span::call_site());
+    syn::Signature { ident, constness: None, ..signature.clone() }
 }
 
 struct Copier<'a> {
@@ -207,11 +213,14 @@ impl<'a> Copier<'a> {
                 }
                 let name = &path.segments[path.segments.len() - 1].ident;
                 let is_function = matches!(ty.map(Ty::kind), None | Some(TyKind::Fn(..)));
-                if cx.items.owner(value.def).is_some() {
-                    self.before.extend(cx.no_inherent_member(value, name));
+                if let Some(owner) = cx.items.owner(value.def) {
+                    if !cx.is_qualified_by(path, owner) {
+                        self.before.extend(cx.no_inherent_member(value, name));
+                    }
                 } else if is_function && let Some(original) = cx.original(value.def, path) {
                     let checks = &cx.checks;
-                    *expr = Expr::Verbatim(quote!(#checks::same_function(#expr, #original)));
+                    let same = syn::Ident::new("same", name.span());
+                    *expr = Expr::Verbatim(quote!(#checks::Functions(#expr, #original).#same()));
                 }
                 if !is_function && let Some(assertion) = self.core_constant(value, path) {
                     *expr = Expr::Verbatim(quote!(({ #assertion #expr })));

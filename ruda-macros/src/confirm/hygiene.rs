@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{quote, quote_spanned};
 use syn::{Ident, Lifetime};
 
 #[derive(Default)]
@@ -49,8 +49,10 @@ impl<'a> Hygiene<'a> {
             })
         });
         let jumps = self.jumps.iter().map(|(label, declared)| {
+            let found = quote_spanned!(label.span()=> Nearest);
             quote!(let _: #checks::Outer = #label: {
-                let _: #checks::Innermost = #declared: { break #label #checks::Innermost };
+                use #checks::Innermost as #found;
+                let _: #checks::Innermost = #declared: { break #label #found };
                 #checks::Outer
             };)
         });

@@ -11,7 +11,7 @@ mod hygiene;
 mod shadowing;
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use quote::quote;
 use syn::{ImplItem, Item, TraitItem};
 
 pub use describe::describe_type;
@@ -127,7 +127,7 @@ impl Context<'_> {
         };
         // In a subtrait, `Self::Output` keeps its meaning.
         let declarations = methods.map(|method| {
-            let mut signature = self.copied_signature(&method.sig);
+            let mut signature = body::copied_signature(&method.sig);
             for input in &mut signature.inputs {
                 match input {
                     syn::FnArg::Typed(typed) => *typed.pat = syn::parse_quote!(_),
@@ -141,17 +141,6 @@ impl Context<'_> {
             trait RudaCopy #declared: #implemented #sized #clause { #(#declarations;)* }
             impl #declared RudaCopy #arguments for #ty #clause { #(#copies)* }
         })
-    }
-
-    /// Under a name of its own, so that calls in the copy reach the original.
-    fn copied_signature(&self, signature: &syn::Signature) -> syn::Signature {
-        let ident = format_ident!(
-            "__ruda_{:x}_{}",
-            self.program.units[0].key,
-            signature.ident,
-            span = proc_macro2::Span::call_site()
-        );
-        syn::Signature { ident, constness: None, ..signature.clone() }
     }
 
     /// The key of the unit that defines it; none for core's.

@@ -1,7 +1,7 @@
 //! Checks that the function which rustc calls is the one that the front end compiled.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::{format_ident, quote};
+use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 
 use super::Context;
@@ -75,6 +75,7 @@ impl Context<'_> {
             }
             _ => return None,
         };
+        let member = quote_spanned!(name.span()=> <#ty>::#name);
         Some(quote!({
             #[no_implicit_prelude]
             mod bare {
@@ -83,10 +84,23 @@ impl Context<'_> {
                 }
                 impl<T> Decoy for T {}
                 fn check() {
-                    #checks::unshadowed(<#ty>::#name);
+                    #checks::unshadowed(#member);
                 }
             }
         }))
+    }
+
+    /// Whether `path` is `Trait::name`, by the trait's own name or by one that it was imported as.
+    pub(super) fn is_qualified_by(&self, path: &syn::Path, owner: DefId) -> bool {
+        let Some(prefix) = path.segments.iter().nth_back(1).filter(|_| self.items.is_trait(owner))
+        else {
+            return false;
+        };
+        let (prefix, name) = (prefix.ident.unraw(), self.items.name(owner));
+        let renames = |import: &gather::Import| {
+            import.name == name && import.path.last().is_some_and(|last| prefix == last)
+        };
+        prefix == name || self.program.units[0].imports.iter().any(renames)
     }
 
     /// Whether the front end had an inherent `name` of `ty` before it, and passed it over.

@@ -68,17 +68,20 @@ pub fn start(
 
     let links: Vec<_> = (0..probed.len()).map(|at| format_ident!("__ruda_path_{at}")).collect();
     let globs = names::globs_in_bodies(items);
+    // A type of the same name keeps the import of a misspelt function from being an error too.
+    let functions = names::functions(items, &probed);
     let absent = chain::link(&format_ident!("__ruda_absent"), quote!({}));
     let (batches, batch_links) = chain::batches(&links);
     let call = chain::call(&batch_links, state);
     // A path that names no macro leaves the outer alias in force. rustc looks outwards only from
     // a block that has no macro calls left to expand, so the calls have a block of their own.
     quote! {
-        #[allow(unused_imports, unused_macros, deprecated)]
+        #[allow(dead_code, deprecated, non_camel_case_types, unused_imports, unused_macros)]
         const _: () = {
             #absent
             #(use __ruda_absent as #links;)*
             #(use #globs::*;)*
+            #(enum #functions {})*
             {
                 #(use #probed as #links;)*
                 const _: () = { #batches #call };

@@ -1,6 +1,6 @@
 //! Which names can have a handle, and what units are called.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Mutex, PoisonError};
 
@@ -49,6 +49,29 @@ pub fn spelling(path: &syn::Path) -> String {
     let root = path.leading_colon.map(|_| String::new());
     let names = path.segments.iter().map(|segment| segment.ident.unraw().to_string());
     root.into_iter().chain(names).collect::<Vec<_>>().join("::")
+}
+
+/// The paths that are one name, which `items` use for no type and no module.
+pub fn functions<'a>(items: &[syn::Item], paths: &[&'a syn::Path]) -> Vec<&'a Ident> {
+    struct Types(HashSet<String>);
+    impl Visit<'_> for Types {
+        fn visit_type_path(&mut self, ty: &syn::TypePath) {
+            self.0.extend(ty.path.get_ident().map(Ident::to_string));
+            syn::visit::visit_type_path(self, ty);
+        }
+
+        fn visit_use_path(&mut self, path: &syn::UsePath) {
+            self.0.insert(path.ident.to_string());
+        }
+    }
+    let prefixes = paths.iter().filter(|path| path.segments.len() > 1);
+    let mut types = Types(prefixes.map(|path| path.segments[0].ident.to_string()).collect());
+    items.iter().for_each(|item| types.visit_item(item));
+    let is_function = |name: &&Ident| {
+        let name = name.to_string();
+        name.starts_with(char::is_lowercase) && !types.0.contains(&name)
+    };
+    paths.iter().filter_map(|path| path.get_ident()).filter(is_function).collect()
 }
 
 /// The modules and enums that function bodies import by glob, whose members may be free paths.

@@ -117,8 +117,16 @@ pub const fn is<Wanted, T: Described<As: SameType<Wanted>>>(value: T) -> T {
 
 pub const fn is_type<Wanted, T: Described<As: SameType<Wanted>>>() {}
 
-pub const fn same_function<F: SameFunction<Wanted>, Wanted: Copy>(function: F, _: Wanted) -> F {
-    function
+/// The function that rustc finds, and the one that it ought to.
+pub struct Functions<Found, Wanted>(pub Found, pub Wanted);
+
+impl<Found, Wanted> Functions<Found, Wanted> {
+    pub fn same(self) -> Found
+    where
+        Found: SameFunction<Wanted>,
+    {
+        self.0
+    }
 }
 
 /// What a decoy gives where nothing comes before it.

@@ -1,0 +1,16 @@
+use ruda::prelude::*;
+
+#[device]
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Point {
+    x: f32,
+    y: f32,
+}
+
+#[kernel]
+fn flip(points: &mut [Point]) {
+    points[0].x = points[0].y;
+}
+
+fn main() {}
