@@ -18,7 +18,7 @@ MODULE = re.compile(
 
 
 def assemble(job):
-    """Gives ptxas's complaints. A warning counts: it means wrong or slow code."""
+    """Gives ptxas's errors and warnings, if any."""
     text, entry, architecture = job
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, f"{entry}.ptx")

@@ -28,48 +28,44 @@ pub fn matmul(a: &[bf16], b: &[bf16], c: &mut [bf16], m: usize, n: usize, k: usi
     let warp = thread_idx().x / 32;
     let (down, across) = (warp % (ROWS / 64) * 4, warp / (ROWS / 64) * 4);
 
-    let steps = k.div_ceil(DEPTH);
-    let fetch = |step: usize, stage: usize| {
-        if step < steps {
-            a_tiles.get(stage).copy_async(a, top, step * DEPTH);
-            b_tiles.get(stage).copy_async(b, step * DEPTH, left);
-        }
+    // Steps past the end fetch zeros, which spares the loop a last turn of its own.
+    let fetch = |step: usize| {
+        a_tiles.get(step % STAGES).copy_async(a, top, step * DEPTH);
+        b_tiles.get(step % STAGES).copy_async(b, step * DEPTH, left);
         commit_copies();
     };
-    let fragments = |stage: usize, slice: usize| {
-        let (a_tile, b_tile) = (a_tiles.get(stage), b_tiles.get(stage));
+    let fragments = |step: usize, slice: usize| {
+        let (a_tile, b_tile) = (a_tiles.get(step % STAGES), b_tiles.get(step % STAGES));
         let of_a = [0, 1, 2, 3].map(|i| a_tile.load_a(down + i, slice));
         let of_b = [0, 1, 2, 3].map(|j| b_tile.load_b(slice, across + j));
         (of_a, of_b)
     };
 
     for step in 0..STAGES - 1 {
-        fetch(step, step);
+        fetch(step);
     }
     wait_copies::<{ STAGES - 2 }>();
     sync_threads();
     let mut sums = [[Accumulator::ZERO; 4]; 4];
     let mut next = fragments(0, 0);
-    let mut stage = 0;
-    for step in 0..steps {
+    for step in 0..k.div_ceil(DEPTH) {
         #[unroll]
         for slice in 0..DEPTH / 16 {
             // Load the next fragments first, so that they arrive during these products.
             let (of_a, of_b) = next;
             if slice + 1 < DEPTH / 16 {
-                next = fragments(stage, slice + 1);
-            } else if step + 1 < steps {
+                next = fragments(step, slice + 1);
+            } else {
                 wait_copies::<{ STAGES - 2 }>();
                 sync_threads();
-                stage = (stage + 1) % STAGES;
-                next = fragments(stage, 0);
+                next = fragments(step + 1, 0);
             }
             #[unroll]
             for index in 0..16 {
                 sums[index / 4][index % 4].add_product(of_a[index / 4], of_b[index % 4]);
             }
             if slice == 0 {
-                fetch(step + STAGES - 1, (stage + STAGES - 1) % STAGES);
+                fetch(step + STAGES - 1);
             }
         }
     }

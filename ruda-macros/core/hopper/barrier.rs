@@ -45,7 +45,7 @@ impl Barrier {
     }
 
     pub unsafe fn arrive_in_block(self, rank: usize) {
-        check_index(rank, cluster_size());
+        if intrinsics::validating() { check_index(rank, cluster_size()) }
         intrinsics::machine("arrive_at", (self.word, rank as u32))
     }
 

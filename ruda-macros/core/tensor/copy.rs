@@ -26,9 +26,8 @@ impl<'a, T: Element> Matrix<'a, T> {
         intrinsics::offset(self.data.as_ptr(), row.wrapping_mul(self.cols).wrapping_add(col))
     }
 
-    /// The rows and columns from a corner on.
-    fn beyond(self, top: usize, left: usize) -> (usize, usize) {
-        (self.rows.saturating_sub(top), self.cols.saturating_sub(left))
+    fn holds(self, row: usize, col: usize) -> bool {
+        (row < self.rows) & (col < self.cols)
     }
 
     /// Whether every row's chunks are aligned in global memory, when counted from `left`.
@@ -49,40 +48,32 @@ impl<'a, T: Element> MatrixMut<'a, T> {
 
 impl<T: Element, const ROWS: usize, const COLS: usize> Tile<T, ROWS, COLS> {
     pub fn copy_async(self, source: Matrix<T>, top: usize, left: usize) {
-        let (rows, cols) = source.beyond(top, left);
-        let aligned = source.has_whole_chunks(left) & Self::shares_evenly();
-        if aligned & (rows >= ROWS) & (cols >= COLS) {
-            self.for_own_chunks(source, top, left, |to, from, _, _| {
-                intrinsics::machine("copy_async", (to, from, 16u32))
-            });
+        let aligned = source.has_whole_chunks(left);
+        let inside = source.holds(top.saturating_add(ROWS - 1), left.saturating_add(COLS - 1));
+        if aligned & inside & Self::shares_evenly() {
+            self.copy_inner_tile(source, top, left);
         } else if aligned & (source.data.len() > 0) {
-            self.for_own_chunks(source, top, left, |to, from, row, col| {
-                let inside = (row < rows) & (col < cols);
+            self.for_own_pieces(16, source, top, left, |to, from, inside| {
                 let from = intrinsics::select(inside, from, source.data.as_ptr());
                 intrinsics::machine("copy_async", (to, from, intrinsics::select(inside, 16u32, 0)))
             });
         } else {
-            self.for_own_elements(|to, row, col| unsafe {
-                *to = if row < rows && col < cols { *source.at(top + row, left + col) } else { T::zero() }
+            self.for_own_pieces(intrinsics::size_of::<T>(), source, top, left, |to, from, inside| {
+                unsafe { *to = if inside { *from } else { T::zero() } }
             });
         }
     }
 
     pub fn copy_to(self, target: &mut MatrixMut<T>, top: usize, left: usize) {
         let target = target.matrix;
-        let (rows, cols) = target.beyond(top, left);
-        if target.has_whole_chunks(left) & Self::shares_evenly() {
-            self.for_own_chunks(target, top, left, |from, to, row, col| {
-                if (row < rows) & (col < cols) {
-                    let chunk = intrinsics::load_wide(from as *const [u32; 4]);
-                    intrinsics::store_wide(to as *mut [u32; 4], chunk);
-                }
+        if target.has_whole_chunks(left) {
+            self.for_own_pieces(16, target, top, left, |from, to, inside| {
+                let (from, to) = (from as *const [u32; 4], to as *mut [u32; 4]);
+                if inside { intrinsics::store_wide(to, intrinsics::load_wide(from)) }
             });
         } else {
-            self.for_own_elements(|from, row, col| unsafe {
-                if row < rows && col < cols {
-                    *(target.at(top + row, left + col) as *mut T) = *from;
-                }
+            self.for_own_pieces(intrinsics::size_of::<T>(), target, top, left, |from, to, inside| {
+                if inside { unsafe { *(to as *mut T) = *from } }
             });
         }
     }
@@ -97,30 +88,38 @@ impl<T: Element, const ROWS: usize, const COLS: usize> Tile<T, ROWS, COLS> {
         (threads % chunks == 0) & (ROWS as u32 * chunks % threads == 0)
     }
 
-    /// Gives `visit` each of this thread's chunks, its twin in `matrix`, and its row and column.
-    fn for_own_chunks(
-        self,
-        matrix: Matrix<T>,
-        top: usize,
-        left: usize,
-        mut visit: impl FnMut(*mut T, *const T, usize, usize),
-    ) {
-        let (thread, chunks) = (block::rank(), Self::chunks_in_row());
-        let (row, chunk) = (thread / chunks, thread % chunks);
-        let col = chunk as usize * (16 / intrinsics::size_of::<T>());
+    /// The case that a pipeline's speed rests on: no test, and one addition for each chunk.
+    fn copy_inner_tile(self, source: Matrix<T>, top: usize, left: usize) {
+        let chunks = Self::chunks_in_row();
+        let (row, chunk) = (block::rank() / chunks, block::rank() % chunks);
+        let own = source.at(row as usize, chunk as usize * (16 / intrinsics::size_of::<T>()));
+        let mut from = intrinsics::offset(own, top * source.cols + left);
         let stride = block::size() / chunks;
-        let mut twin = matrix.at(top.wrapping_add(row as usize), left.wrapping_add(col));
         for turn in 0..ROWS as u32 * chunks / block::size() {
             let down = turn * stride;
-            visit(self.chunk(down / 8 * 8, row + down % 8, 0, chunk), twin, (row + down) as usize, col);
-            twin = intrinsics::offset(twin, matrix.cols.wrapping_mul(stride as usize));
+            let to = self.chunk(down / 8 * 8, row + down % 8, 0, chunk);
+            intrinsics::machine::<(), _>("copy_async", (to, from, 16u32));
+            from = intrinsics::offset(from, source.cols.wrapping_mul(stride as usize));
         }
     }
 
-    fn for_own_elements(self, mut visit: impl FnMut(*mut T, usize, usize)) {
-        for index in (block::rank()..(ROWS * COLS) as u32).step_by(block::size() as usize) {
-            let (row, col) = (index / COLS as u32, index % COLS as u32);
-            visit(self.element(0, row, col), row as usize, col as usize);
+    /// Gives `visit` each of this thread's pieces of `bytes`, its twin in `matrix`, and whether
+    /// that exists.
+    fn for_own_pieces(
+        self,
+        bytes: usize,
+        matrix: Matrix<T>,
+        top: usize,
+        left: usize,
+        mut visit: impl FnMut(*mut T, *const T, bool),
+    ) {
+        let (width, cols) = ((bytes / intrinsics::size_of::<T>()) as u32, COLS as u32);
+        // Unrolled, these rarer copies would take registers from the loop around them.
+        #[unroll(never)]
+        for piece in (block::rank()..ROWS as u32 * cols / width).step_by(block::size() as usize) {
+            let (row, col) = (piece * width / cols, piece * width % cols);
+            let (down, across) = (top.saturating_add(row as usize), left.saturating_add(col as usize));
+            visit(self.element(0, row, col), matrix.at(down, across), matrix.holds(down, across));
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The state of emitting one variant: registers, labels and the text so far.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::fmt::{Arguments, Write};
 
@@ -34,6 +35,8 @@ pub struct Emitter<'a, 'tables> {
     pub tables: &'a mut Tables<'tables>,
     pub spaces: Vec<Option<Space>>,
     homes: Vec<Option<Home>>,
+    /// Found when first needed, which few kernels do.
+    pub sole_uses: OnceCell<Vec<bool>>,
     pub scopes: Vec<Scope>,
     pub text: String,
     /// The span of the instruction being emitted.
@@ -67,6 +70,7 @@ impl<'a, 'tables> Emitter<'a, 'tables> {
             tables,
             spaces: spaces::infer(kernel, &program.function),
             homes: vec![None; program.function.types.len()],
+            sole_uses: OnceCell::new(),
             scopes: Vec::new(),
             text: String::new(),
             span: None,

@@ -5,6 +5,7 @@ use ruda_ir::{Half, Hopper, Value};
 use super::emitter::{Emitter, Home};
 use super::machine::half_type;
 use super::model::{Class, Operand, Reg, Space, Vector};
+use super::sole_use;
 
 /// The first PTX version with all of these.
 const HOPPER_VERSION: u32 = 80;
@@ -140,12 +141,23 @@ impl Emitter<'_, '_> {
         whole
     }
 
-    /// Copies accumulators to their results' registers; ptxas makes the two the same.
+    /// Gives each result the register of its accumulator where it can: ptxas makes products wait
+    /// for each other if even a `mov` touches their registers.
     fn pass_through(&mut self, accumulators: &[Value], results: &[Value]) -> Vec<Reg> {
-        let regs = self.define_all(results);
-        for (&to, &from) in regs.iter().zip(accumulators) {
-            let from = self.operand(from);
-            self.copy(to, from);
+        let mut regs = Vec::new();
+        for (&from, &result) in accumulators.iter().zip(results) {
+            let sole = self.sole_uses.get_or_init(|| sole_use::find(&self.program.function));
+            regs.push(match (sole[from.index()], self.operand(from)) {
+                (true, Operand::Reg(reg)) => {
+                    self.define_in(result, reg);
+                    reg
+                }
+                (_, from) => {
+                    let reg = self.define(result);
+                    self.copy(reg, from);
+                    reg
+                }
+            });
         }
         regs
     }

@@ -25,6 +25,7 @@ mod model;
 mod module;
 mod report;
 mod signature;
+mod sole_use;
 mod spaces;
 mod tables;
 mod warp;

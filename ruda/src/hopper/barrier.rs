@@ -46,7 +46,7 @@ impl Barrier {
         ///
         /// # Safety
         ///
-        /// As for [`Barrier::arrive`], and that block must still be running: end the kernel with
+        /// As for [`Barrier::arrive`], and that block must exist and still be running: end the kernel with
         /// [`sync_cluster`].
         fn arrive_in_block(self, rank: usize) where unsafe;
 

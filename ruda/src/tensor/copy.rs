@@ -30,9 +30,8 @@ impl<'a, T: Element> MatrixMut<'a, T> {
 
 /// The threads of a block share these copies, so all must make the call, with the same arguments.
 ///
-/// They move 16 bytes at a time if every row of the copy starts at a multiple of 16 bytes, the
-/// threads are a multiple of such chunks in a row of the tile, and the tile's chunks a multiple of
-/// the threads. Otherwise they move single elements, several times slower.
+/// They move 16 bytes at a time if every row of the copy starts at a multiple of 16 bytes, and
+/// otherwise single elements, which is much slower.
 impl<T: Element, const ROWS: usize, const COLS: usize> Tile<T, ROWS, COLS> {
     device_only! {
         /// Starts to fill the tile from `source`'s element (`top`, `left`) on, with zeros beyond

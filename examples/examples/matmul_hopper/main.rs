@@ -1,0 +1,26 @@
+//! A matrix product with Hopper's own instructions. It needs an H100 or H200.
+
+mod kernel;
+
+use ruda::prelude::*;
+use ruda_examples::exact::{check_product, random_halves};
+
+fn main() -> std::process::ExitCode {
+    ruda_examples::exit_code(run())
+}
+
+fn run() -> ruda_examples::Result {
+    let device = Device::cuda(0)?;
+    // Less than one tile; then several tiles for each block, with edges.
+    for (m, n, k) in [(37, 56, 72), (4000, 4104, 520)] {
+        let (a, b) = (random_halves(m * k, 1), random_halves(k * n, 2));
+        let (on_a, on_b) = (device.upload(&a)?, device.upload(&b)?);
+        let mut c = device.upload(&vec![bf16::NAN; m * n])?;
+        // SAFETY: the buffers outlive the wait below.
+        unsafe { kernel::multiply(&device, (&on_a, &on_b, &mut c), (m, n, k))? };
+        device.synchronize()?;
+        check_product((&a, &b, &c.to_vec()?), (m, n, k))?;
+        println!("{m} x {k} times {k} x {n} matches the host");
+    }
+    Ok(())
+}
