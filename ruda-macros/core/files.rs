@@ -34,7 +34,7 @@
     ("ruda::atomic", include_str!("gpu/atomic.rs")),
     ("ruda", include_str!("packed.rs")),
     ("ruda::wide", include_str!("wide.rs")),
-    ("ruda::ptx", "pub use intrinsics::asm;"),
+    ("ruda::ptx", include_str!("ptx.rs")),
     ("ruda::tensor", include_str!("tensor/fragment.rs")),
     ("ruda::tensor", include_str!("tensor/tile.rs")),
     ("ruda::tensor", include_str!("tensor/copy.rs")),

@@ -14,6 +14,7 @@ use crate::intrinsics::device_only;
 /// | 64-bit integers, and raw pointers as generic addresses | `.b64` |
 /// | `f32`, `f64` | `.f32`, `.f64` |
 ///
+/// An instruction newer than sm_75 also needs a call of [`require`].
 /// The text has a scope of its own, so it may declare registers and labels. The optimiser keeps it
 /// in place, and assumes that it reads and writes all memory.
 ///
@@ -40,3 +41,28 @@ pub unsafe fn asm<Results, Operands>(text: &str, operands: Operands) -> Results 
     let _ = (text, operands);
     device_only("ptx::asm")
 }
+
+/// Makes the kernel need `sm_SM` or newer. Does nothing on the host.
+///
+/// ```
+/// # use ruda::prelude::*;
+/// #[kernel]
+/// fn demo() {
+///     ruda::ptx::require::<80>();
+/// }
+/// assert!(demo::ptx(Variant::Checked).contains(".target sm_80"));
+/// ```
+pub fn require<const SM: u32>() {}
+
+/// Makes the kernel need exactly `sm_SM`, for the instructions of a target such as `sm_90a`. Does
+/// nothing on the host.
+///
+/// ```
+/// # use ruda::prelude::*;
+/// #[kernel]
+/// fn demo() {
+///     ruda::ptx::require_exactly::<90>();
+/// }
+/// assert!(demo::ptx(Variant::Checked).contains(".target sm_90a"));
+/// ```
+pub fn require_exactly<const SM: u32>() {}

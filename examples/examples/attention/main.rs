@@ -29,3 +29,13 @@ fn run() -> ruda_examples::Result {
     println!("{heads} heads of {len} tokens match the host");
     Ok(())
 }
+
+#[test]
+fn matches_the_host() {
+    run().unwrap();
+}
+
+#[test]
+fn ptx() {
+    insta::assert_snapshot!(ruda::testing::ptx(kernel::attention::kernel(), Variant::Proved));
+}

@@ -22,3 +22,13 @@ fn run() -> ruda_examples::Result {
     }
     Ok(())
 }
+
+#[test]
+fn matches_the_host() {
+    run().unwrap();
+}
+
+#[test]
+fn ptx() {
+    insta::assert_snapshot!(ruda::testing::ptx(kernel::matmul::kernel(), Variant::Proved));
+}

@@ -25,9 +25,11 @@ const CLUSTER: usize = 2;
 #[device]
 const BAND: usize = 8;
 
-/// Private, because the maps must be of live matrices of `m` x `k`, `k` x `n` and `m` x `n`.
+/// # Safety
+///
+/// The maps must be of live matrices of `m` x `k`, `k` x `n` and `m` x `n`.
 #[kernel(block = 384, min_blocks = 1, cluster = 2)]
-fn matmul_hopper(
+pub unsafe fn matmul_hopper(
     a: TensorMap<bf16, ROWS>,
     b: TensorMap<bf16, DEPTH>,
     c: TensorMap<bf16, 16>,
@@ -160,5 +162,7 @@ pub unsafe fn multiply(
     );
     let blocks = device.properties().multiprocessors() / CLUSTER * CLUSTER;
     let bytes = STAGES * STAGE_BYTES + 16 * Tile::<bf16, 16, 64>::BYTES + 2 * STAGES * 8;
-    matmul_hopper::launch(device, Launch::blocks(blocks).shared_bytes(bytes), a, b, c, m, n, k)
+    let shape = Launch::blocks(blocks).shared_bytes(bytes);
+    // SAFETY: the caller keeps the matrices alive.
+    unsafe { matmul_hopper::launch(device, shape, a, b, c, m, n, k) }
 }

@@ -24,3 +24,14 @@ fn run() -> ruda_examples::Result {
     }
     Ok(())
 }
+
+#[test]
+#[ignore = "needs a Hopper GPU"]
+fn matches_the_host() {
+    run().unwrap();
+}
+
+#[test]
+fn ptx() {
+    insta::assert_snapshot!(ruda::testing::ptx(kernel::matmul_hopper::kernel(), Variant::Proved));
+}

@@ -11,6 +11,10 @@ use super::Type;
 pub enum Machine {
     /// The user's own text. `{0}`, `{1}`, .. stand for the results and then the operands.
     Inline(String),
+    /// Raises the kernel's architecture to a constant, or if `exact` to that one alone.
+    Require {
+        exact: bool,
+    },
     PointsInto(Memory),
     /// A pointer's address within shared memory.
     SharedAddress,
@@ -111,6 +115,8 @@ impl Machine {
             _ => (name, None),
         };
         Some(match name {
+            "require" => Machine::Require { exact: false },
+            "require_exactly" => Machine::Require { exact: true },
             "is_global" => Machine::PointsInto(Memory::Global),
             "is_shared" => Machine::PointsInto(Memory::Shared),
             "is_local" => Machine::PointsInto(Memory::Local),
@@ -161,7 +167,7 @@ impl Machine {
             Machine::LoadMatrices { .. } => (&[Ptr], &[U32; 4]),
             Machine::CopyAsync => (&[Ptr, Ptr, U32], &[]),
             Machine::CommitCopies => (&[], &[]),
-            Machine::WaitCopies => (&[U32], &[]),
+            Machine::WaitCopies | Machine::Require { .. } => (&[U32], &[]),
         };
         signature == (operands, results)
     }

@@ -21,6 +21,11 @@ impl Emitter<'_, '_> {
         }
         match *op {
             Machine::Inline(ref template) => self.inline(template, args, results),
+            Machine::Require { exact } => {
+                let Operand::Int(architecture @ 75..) = self.operand(args[0]) else { return };
+                self.needs_version(first_version_for(architecture));
+                self.needs_architecture("inline PTX", architecture as u32, exact);
+            }
             Machine::PointsInto(memory) => self.points_into(memory, args[0], results[0]),
             Machine::SharedAddress => {
                 let address = self.address_in(args[0], Space::Shared);
@@ -158,6 +163,16 @@ impl Emitter<'_, '_> {
             place: self.tables.place(span),
         });
         self.requirement = stricter(self.requirement, needed);
+    }
+}
+
+fn first_version_for(architecture: i64) -> u32 {
+    match architecture {
+        ..=90 => INLINE_VERSION,
+        100 | 101 => 86,
+        120 => 87,
+        103 | 121 => 88,
+        _ => 90,
     }
 }
 
