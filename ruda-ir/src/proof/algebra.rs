@@ -49,6 +49,8 @@ impl Side {
 #[derive(Clone, Debug)]
 pub enum Bound {
     Form(Form),
+    /// Worth trying only where it cancels something, or where no other bound helps.
+    Loose(Form),
     /// One of the two is a bound, but there is no telling which.
     Either(Form, Form),
     /// The form over a host term of at least 1, rounded down.
@@ -71,6 +73,8 @@ pub struct Varying {
     pub from_data: bool,
     pub lower: Vec<Bound>,
     pub upper: Vec<Bound>,
+    /// Whether `upper` is never above `range`, which then adds nothing to it.
+    pub reaches_bounds: bool,
     /// Forms that hold the atom and are never negative.
     pub relations: Vec<Form>,
     /// Whether the relations add to the bounds only where another of their atoms cancels.
@@ -85,6 +89,7 @@ impl Varying {
             from_data: false,
             lower: Vec::new(),
             upper: Vec::new(),
+            reaches_bounds: false,
             relations: Vec::new(),
             relations_need_cancelling: false,
         }

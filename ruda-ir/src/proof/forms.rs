@@ -120,6 +120,7 @@ impl<'a> Values<'a> {
             return Some(Form::default());
         } else if last.as_constant().is_none() {
             index.upper.push(Bound::Form(Form::plain(last)));
+            index.reaches_bounds = true;
         }
         Some(Form::plain(Poly::atom(self.algebra.add(index)?)))
     }
@@ -148,6 +149,11 @@ impl<'a> Values<'a> {
                 .map(|arrival| self.ranges[arrival.values[result].index()])
                 .reduce(Interval::hull)
                 .unwrap_or(Interval::of(ty)),
+            (_, Def::Carried(..)) if self.is_bit(value, &mut Vec::new()) => Interval::BOOL,
+            (_, Def::Result(label, result)) => (self.structure.loops[label].outcomes(result))
+                .map(|outcome| self.ranges[outcome.index()])
+                .reduce(Interval::hull)
+                .unwrap_or(Interval::of(ty)),
             _ => Interval::of(ty),
         };
         if ty == Type::Bool {
@@ -162,6 +168,33 @@ impl<'a> Values<'a> {
             }
         }
         self.forms[index] = form;
+    }
+
+    /// Whether `value` is 0 or 1, if all that are `assumed` to be are: the index of a double buffer.
+    fn is_bit(&self, value: Value, assumed: &mut Vec<Value>) -> bool {
+        let value = self.structure.resolve(value);
+        if assumed.contains(&value) || self.ranges[value.index()].within(Interval::BOOL) {
+            return true;
+        } else if assumed.len() == 16 {
+            return false;
+        }
+        assumed.push(value);
+        let is = |value: Value, number| self.ranges[value.index()].constant() == Some(number);
+        match self.structure.def(value) {
+            Def::Carried(label, index) => {
+                let repeat = &self.structure.loops[label];
+                self.is_bit(repeat.initial[index], assumed)
+                    && repeat.back.iter().all(|back| self.is_bit(back.values[index], assumed))
+            }
+            Def::Joined(join, index) => (self.structure.joins[join].arrivals.iter())
+                .all(|arrival| self.is_bit(arrival.values[index], assumed)),
+            Def::Pure(Expr::Binary(Binary::And, _, mask)) if is(mask, 1) => true,
+            Def::Pure(Expr::Binary(Binary::Sub, a, b)) if is(a, 1) => self.is_bit(b, assumed),
+            Def::Pure(Expr::Binary(Binary::Xor, a, b)) => {
+                self.is_bit(a, assumed) && self.is_bit(b, assumed)
+            }
+            _ => false,
+        }
     }
 
     fn host(&mut self, def: Def, ty: Type) -> Option<TermId> {
@@ -191,6 +224,11 @@ impl<'a> Values<'a> {
             Def::Pure(expr) => self.arithmetic(value, expr, ty)?,
             _ => return None,
         };
+        if ty.is_unsigned()
+            && let Some(remainder) = self.remainder(value, &form)
+        {
+            return Some(Form::plain(Poly::atom(self.algebra.add(remainder)?)));
+        }
         // Data may really wrap, so a guard says something only of the wrapped number.
         if self.observed[value.index()]
             && self.algebra.range_over_data(&form.poly).is_some_and(|range| !range.fits(ty))
@@ -201,6 +239,22 @@ impl<'a> Values<'a> {
             return Some(Form::plain(Poly::atom(self.algebra.add(wrapped)?)));
         }
         Some(form)
+    }
+
+    /// An atom for `a - a / b * b`, whose parts have no bounds as good as the whole.
+    fn remainder(&self, value: Value, form: &Form) -> Option<Varying> {
+        let quotient = self.algebra.varying(form.poly.latest()?)?;
+        let [rest, short] = &quotient.relations[..] else { return None };
+        if rest.poly != form.poly {
+            return None;
+        }
+        let mut remainder = self.varying(value);
+        remainder.upper.push(Bound::Form(Form::from_parts(
+            rest.poly.plus(&short.poly)?,
+            &[form, rest, short],
+        )?));
+        remainder.upper.push(Bound::Loose(Form::from_parts(form.poly.clone(), &[form, rest])?));
+        Some(remainder)
     }
 
     /// As an operand of a sum or a product, where a huge constant is really a negative one.
@@ -343,9 +397,9 @@ impl<'a> Values<'a> {
             Expr::Unary(Unary::Abs, a) => {
                 let a = self.exact(a)?;
                 let negated = Form::from_parts(a.poly.scaled(-1)?, &[&a])?;
-                let mut natural = Form::from_parts(Poly::default(), &[&a])?;
-                self.algebra.require(&mut natural, a.poly.shifted(ty.range().1)?);
-                atom.lower.push(Bound::Form(natural));
+                let mut above_least = a.clone();
+                self.algebra.require(&mut above_least, a.poly.shifted(ty.range().1)?);
+                natural(atom, &above_least);
                 atom.upper.push(Bound::Either(a, negated));
             }
             Expr::Binary(op @ (Binary::Min | Binary::Max), a, b) => {
@@ -360,40 +414,56 @@ impl<'a> Values<'a> {
                 either.push(Bound::Either(self.bound(a, other)?, self.bound(b, other)?));
             }
             Expr::Binary(Binary::And, a, b) => {
-                for operand in [b, a] {
-                    shrinks(atom, self.bound_from(0, operand, Upper)?);
-                }
+                let first = self.bound_from(0, b, Upper)?;
+                natural(atom, &first);
+                atom.upper.push(Bound::Form(first));
+                let second = self.bound_from(0, a, Upper)?;
+                natural(atom, &second);
+                let is_mask = self.hosts[b.index()].is_some();
+                atom.upper.push(if is_mask { Bound::Loose(second) } else { Bound::Form(second) });
             }
-            Expr::Binary(Binary::Or | Binary::Xor, a, b) => {
+            Expr::Binary(op @ (Binary::Or | Binary::Xor), a, b) => {
                 let (a, b) = (self.bound_from(0, a, Upper)?, self.bound_from(0, b, Upper)?);
-                atom.lower.push(Bound::Form(Form::from_parts(Poly::default(), &[&a, &b])?));
-                atom.upper.push(Bound::Form(Form::from_parts(a.poly.plus(&b.poly)?, &[&a, &b])?));
+                let sum = Form::from_parts(a.poly.plus(&b.poly)?, &[&a, &b])?;
+                natural(atom, &sum);
                 atom.upper.push(Bound::Bits(a, b));
+                atom.upper.push(if op == Binary::Or {
+                    Bound::Form(sum)
+                } else {
+                    Bound::Loose(sum)
+                });
             }
             Expr::Binary(Binary::Rem, a, b) => {
                 let (a, b) = (self.bound_from(0, a, Upper)?, self.bound_from(1, b, Upper)?);
                 let most = Form::from_parts(b.poly.shifted(-1)?, &[&b])?;
-                atom.lower.push(Bound::Form(Form::from_parts(Poly::default(), &[&a])?));
-                atom.lower.push(Bound::Form(Form::from_parts(most.poly.scaled(-1)?, &[&b])?));
-                atom.upper.extend([Bound::Form(most), Bound::Form(a)]);
+                natural(atom, &a);
+                if atom.range.low < 0 {
+                    atom.lower.push(Bound::Form(Form::from_parts(most.poly.scaled(-1)?, &[&b])?));
+                }
+                atom.upper.extend([Bound::Form(most), Bound::Loose(a)]);
             }
             Expr::Binary(Binary::Div, a, b) => {
-                let (natural, mut divisor) = (self.bound_from(0, a, Upper)?, self.exact(b)?);
+                let (dividend, mut divisor) = (self.bound_from(0, a, Upper)?, self.exact(b)?);
                 let room = divisor.poly.shifted(-1)?;
                 self.algebra.require(&mut divisor, room);
                 // A signed division rounds down only what is not negative.
                 if ty.is_signed() {
-                    divisor = Form::from_parts(divisor.poly.clone(), &[&divisor, &natural])?;
+                    divisor = Form::from_parts(divisor.poly.clone(), &[&divisor, &dividend])?;
                 }
-                shrinks(atom, Form::from_parts(natural.poly.clone(), &[&natural, &divisor])?);
                 self.floor_quotient(atom, a, &divisor, self.hosts[b.index()]);
+                let most = Form::from_parts(dividend.poly.clone(), &[&dividend, &divisor])?;
+                natural(atom, &most);
+                atom.upper.push(Bound::Loose(most));
             }
             Expr::Binary(Binary::Shr, a, amount) => {
-                shrinks(atom, self.bound_from(0, a, Upper)?);
-                let amount = self.hosts[amount.index()]?;
-                let power = host::power_of_two(&mut self.algebra.launch, amount, ty);
-                let divisor = Form::plain(self.algebra.poly_of(power)?);
-                self.floor_quotient(atom, a, &divisor, Some(power));
+                if let Some(amount) = self.hosts[amount.index()] {
+                    let power = host::power_of_two(&mut self.algebra.launch, amount, ty);
+                    let divisor = Form::plain(self.algebra.poly_of(power)?);
+                    self.floor_quotient(atom, a, &divisor, Some(power));
+                }
+                let most = self.bound_from(0, a, Upper)?;
+                natural(atom, &most);
+                atom.upper.push(Bound::Loose(most));
             }
             Expr::Turns { start, end, step, inclusive } => {
                 let before_last = Poly::atom(self.algebra.next_atom()?).shifted(-1)?;
@@ -434,10 +504,12 @@ impl<'a> Values<'a> {
     }
 }
 
-/// Describes an atom as lying from 0 to `most`, given the latter's premises.
-fn shrinks(atom: &mut Varying, most: Form) {
-    atom.lower.push(Bound::Form(Form { poly: Poly::default(), premises: most.premises.clone() }));
-    atom.upper.push(Bound::Form(most));
+/// Describes an atom as not negative, given the premises of `form`.
+fn natural(atom: &mut Varying, form: &Form) {
+    if atom.range.low < 0 {
+        atom.lower
+            .push(Bound::Form(Form { poly: Poly::default(), premises: form.premises.clone() }));
+    }
 }
 
 /// The exact sum, difference or product.

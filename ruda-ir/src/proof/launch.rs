@@ -251,6 +251,11 @@ impl LaunchProof {
         {
             return self.constant(number);
         }
+        if let (Sub, TermId::ZERO, Term::Apply(Sub, from, taken)) =
+            (operator, a, self.terms[b.index()])
+        {
+            return self.apply(Sub, taken, from);
+        }
         match (operator, b) {
             (Add | Sub | Or | Xor | Shl | Shr, TermId::ZERO) | (Mul | Div, TermId::ONE) => a,
             (And, TermId::ONE) if left.within(Interval::BOOL) => a,

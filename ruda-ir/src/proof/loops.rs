@@ -47,8 +47,14 @@ impl Prover<'_> {
         let guards: Vec<Form> = tests.into_iter().filter_map(|less| self.guard_for(less)).collect();
         for premise in guards.iter().flat_map(|guard| &guard.premises) {
             if !candidates.iter().any(|known: &Candidate| known.poly == *premise) {
-                candidates.extend(self.unwrapped_counter(premise, repeat, turn));
+                candidates.extend(self.by_turn(premise, repeat, turn));
             }
+        }
+        for guard in guards.iter().filter(|_| repeat.checks_first) {
+            let before =
+                Poly::atom(turn).shifted(-1).and_then(|before| guard.poly.replaced(turn, &before));
+            let passed = before.and_then(|before| self.by_turn(&before, repeat, turn));
+            candidates.extend(passed.map(|passed| Candidate { is_guard: true, ..passed }));
         }
         for index in 0..repeat.carried.len() {
             if candidates.len() < MAX_CANDIDATES {
@@ -64,13 +70,8 @@ impl Prover<'_> {
         candidates
     }
 
-    /// `premise`, if only the turn changes it.
-    fn unwrapped_counter(
-        &mut self,
-        premise: &Poly,
-        repeat: &Loop,
-        turn: Atom,
-    ) -> Option<Candidate> {
+    /// `premise` as a candidate, if only the turn changes it.
+    fn by_turn(&mut self, premise: &Poly, repeat: &Loop, turn: Atom) -> Option<Candidate> {
         let atoms = premise.varying_atoms();
         if !atoms.contains(&turn)
             || atoms.iter().any(|&atom| atom != turn && !self.is_fixed(atom, repeat))
@@ -132,7 +133,9 @@ impl Prover<'_> {
             self.assume_candidates(&kept, TermId::ONE);
             self.assume(&back.literals);
             for candidate in std::mem::take(&mut kept) {
+                self.inducing = true;
                 let step = self.prove_form(&candidate.next);
+                self.inducing = false;
                 if accept(self, step) {
                     let both = self.and(candidate.base, step);
                     all = self.and(all, both);

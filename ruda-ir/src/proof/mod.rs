@@ -13,6 +13,7 @@ mod host;
 mod interval;
 mod launch;
 mod loops;
+mod outcomes;
 mod poly;
 mod prover;
 mod ranges;

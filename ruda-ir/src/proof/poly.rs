@@ -155,6 +155,10 @@ impl Poly {
         if leading.is_varying() { leading.next() } else { None }
     }
 
+    pub fn varying_monomials(&self) -> usize {
+        self.0.len() - self.0.partition_point(|next| !next.0.is_varying())
+    }
+
     /// Each varying atom, once.
     pub fn varying_atoms(&self) -> Vec<Atom> {
         let mut atoms = Vec::new();
@@ -263,7 +267,7 @@ impl Poly {
     /// `(factor, varying, host)` with `self = factor * varying + host`, if all of the monomials
     /// that vary share a factor that does not.
     pub fn factored(&self) -> Option<(Poly, Poly, Poly)> {
-        let (host, varying) = self.0.split_at(self.0.partition_point(|next| !next.0.is_varying()));
+        let (host, varying) = self.0.split_at(self.0.len() - self.varying_monomials());
         let (mut common, mut divisor) = (varying.first()?.0.host_part(), 0);
         for &(monomial, coefficient) in varying {
             common = common.sift(monomial).1;

@@ -19,6 +19,8 @@ pub struct Prover<'a> {
     pub context: Context,
     /// Off for a quick look that uses only each atom's own bounds.
     pub use_guards: bool,
+    /// On while a value is compared with what it was a turn before, when loose bounds matter.
+    pub inducing: bool,
     /// What the question in hand has left, how deep its search is, and how many questions wait.
     pub fuel: u32,
     pub depth: u32,
@@ -48,7 +50,7 @@ pub fn relation(op: Compare, a: Value, b: Value, truth: bool) -> (Compare, Value
 impl<'a> Prover<'a> {
     pub fn new(values: Values<'a>) -> Prover<'a> {
         let context = Context::new(values.ranges.len(), values.structure.joins.len());
-        Prover { values, context, use_guards: true, fuel: 0, depth: 0, nesting: 0 }
+        Prover { values, context, use_guards: true, inducing: false, fuel: 0, depth: 0, nesting: 0 }
     }
 
     pub fn apply(&mut self, operator: Operator, a: TermId, b: TermId) -> TermId {

@@ -4,10 +4,14 @@
 //! one of the atom's own bounds in its place. Each step only lowers the polynomial, so any path
 //! is sound, and the host tries every path that might be the best.
 
+use std::rc::Rc;
+
 use super::algebra::{Bound, Form, Side};
+use super::context::Guard;
 use super::poly::{Atom, Poly};
 use super::prover::Prover;
 use super::{Operator, TermId};
+use crate::Value;
 
 /// How many polynomials one question may visit, which keeps the analysis linear.
 const FUEL: u32 = 300;
@@ -46,8 +50,8 @@ enum Aim {
 
 struct Search {
     aim: Aim,
-    /// The guards that this path has had its chance to use.
-    spent: Vec<usize>,
+    /// The guards that this path has had its chance to use, and on which atoms.
+    spent: Vec<(usize, Atom)>,
 }
 
 impl Prover<'_> {
@@ -87,6 +91,15 @@ impl Prover<'_> {
         }
         self.context.remember(poly, use_guards, any);
         any
+    }
+
+    /// A condition, and a term that bounds `value` here where that holds.
+    pub fn bound_on_host(&mut self, value: Value, side: Side) -> Option<(TermId, TermId)> {
+        let form = self.values.bound(value, side)?;
+        (self.fuel, self.nesting) = (FUEL, 1);
+        let extreme = self.extreme(&form, side);
+        self.nesting = 0;
+        extreme.filter(|&(_, _, wild)| !wild).map(|(condition, term, _)| (condition, term))
     }
 
     pub fn prove_all(&mut self, polys: &[Poly]) -> TermId {
@@ -163,24 +176,21 @@ impl Prover<'_> {
                 }
             }};
         }
-        let guards = if self.use_guards {
-            self.context.guards_on(atom, MAX_GUARDS_AN_ATOM)
-        } else {
-            Vec::new()
-        };
-        for (index, guard) in guards {
-            if search.spent.contains(&index) {
-                continue;
+        let (mut guards, whole) = self.guard_steps(poly, &factor, atom, side, search);
+        let partial = guards.split_off(whole);
+        for (guards, are_whole) in [(guards, true), (partial, false)] {
+            for (guard, loose) in guards {
+                step!(self.scaled_floors(loose, search), guard.condition);
+                if let Some((tight, condition)) = &guard.tight
+                    && let Some(tight) = self.subtract(poly, &factor, atom, side, tight)
+                {
+                    step!(self.scaled_floors(tight, search), *condition);
+                }
             }
-            let Some(loose) = self.subtract(poly, &factor, atom, side, &guard.poly) else {
-                continue;
-            };
-            search.spent.push(index);
-            step!(self.scaled_floors(loose, search), guard.condition);
-            if let Some((tight, condition)) = &guard.tight
-                && let Some(tight) = self.subtract(poly, &factor, atom, side, tight)
-            {
-                step!(self.scaled_floors(tight, search), *condition);
+            // Such a guard was written for this very index. What is left to try would multiply
+            // the paths, and the path with no guard at all is tried anyway.
+            if are_whole && found.iter().any(|floor| !floor.wild) {
+                return;
             }
         }
         for relation in &varying.relations {
@@ -192,7 +202,17 @@ impl Prover<'_> {
         }
         let at = Placeholder { factor: &factor, rest: &rest, side };
         for bound in if side == Side::Lower { &varying.lower } else { &varying.upper } {
+            if let Bound::Loose(form) = bound
+                && found.iter().any(|floor| !floor.wild)
+                && !self.inducing
+                && !self.may_cancel(&form.poly, poly, atom)
+            {
+                continue;
+            }
             step!(self.floors_with(bound, at, search).unwrap_or_default(), TermId::ONE);
+        }
+        if varying.reaches_bounds && side == Side::Upper {
+            return;
         }
         let end = if side == Side::Lower { varying.range.low } else { varying.range.high };
         let mut floors = match at.filled(&Poly::constant(end)) {
@@ -203,6 +223,52 @@ impl Prover<'_> {
             floor.wild |= end.abs() >= HUGE;
         }
         step!(floors, TermId::ONE);
+    }
+
+    /// What each usable guard on `atom` leaves of `poly`. First come those that are a whole sum
+    /// within `poly`, and their number is given.
+    fn guard_steps(
+        &mut self,
+        poly: &Poly,
+        factor: &Poly,
+        atom: Atom,
+        side: Side,
+        search: &mut Search,
+    ) -> (Vec<(Rc<Guard>, Lowered)>, usize) {
+        let (mut steps, mut whole) = (Vec::new(), 0);
+        if !self.use_guards {
+            return (steps, whole);
+        }
+        for (serial, guard) in self.context.guards_on(atom, MAX_GUARDS_AN_ATOM) {
+            // A guard gets a second chance only on its own atom, which another may bring back.
+            let mut uses = search.spent.iter().filter(|spent| spent.0 == serial);
+            if uses.next().is_some_and(|spent| spent.1 != atom) || uses.next().is_some() {
+                continue;
+            }
+            let Some(lowered) = self.subtract(poly, factor, atom, side, &guard.poly) else {
+                continue;
+            };
+            search.spent.push((serial, atom));
+            let size = guard.poly.varying_monomials();
+            if size > 1 && lowered.poly.varying_monomials() + size <= poly.varying_monomials() {
+                steps.insert(whole, (guard, lowered));
+                whole += 1;
+            } else if !self.leads_back(&lowered.poly, atom) {
+                steps.push((guard, lowered));
+            }
+        }
+        (steps, whole)
+    }
+
+    /// Whether the next step for `poly` would bring `atom` back, as after `i < i ^ mask`.
+    fn leads_back(&self, poly: &Poly, atom: Atom) -> bool {
+        let next = poly.latest().and_then(|next| self.values.algebra.varying(next));
+        let holds = |form: &Form| form.poly.varying_atoms().contains(&atom);
+        next.is_some_and(|next| {
+            next.upper
+                .iter()
+                .any(|bound| matches!(bound, Bound::Bits(a, b) if holds(a) || holds(b)))
+        })
     }
 
     /// Whether taking `relation` from `poly` stands to cancel more than `atom`.
@@ -291,7 +357,7 @@ impl Prover<'_> {
         search: &mut Search,
     ) -> Option<Vec<Floor>> {
         let (condition, term, wild) = match bound {
-            Bound::Form(form) => return self.floors_at(form, at, search),
+            Bound::Form(form) | Bound::Loose(form) => return self.floors_at(form, at, search),
             Bound::Either(a, b) => {
                 let first = self.floors_at(a, at, search).filter(|floors| !floors.is_empty())?;
                 let second = self.floors_at(b, at, search)?;

@@ -19,6 +19,7 @@ pub enum Def {
     /// Of this one of [`Structure::loops`].
     Turn(usize),
     Carried(usize, usize),
+    Result(usize, usize),
     /// Loaded through this pointer from a by-value parameter.
     Field(Input, Value),
     Unknown,
@@ -64,6 +65,18 @@ pub struct Loop {
     pub initial: Vec<Value>,
     /// The way into the next turn.
     pub back: Option<Arrival>,
+    /// The results that each `Break` gives.
+    pub breaks: Vec<Vec<Value>>,
+    /// Whether a check comes before any test, as in a loop that tests at the bottom.
+    pub checks_first: bool,
+}
+
+impl Loop {
+    /// The values that this result may be.
+    pub fn outcomes(&self, index: usize) -> impl Iterator<Item = Value> {
+        let exhausted = self.counted.map(|_| self.carried[index]);
+        self.breaks.iter().map(move |values| values[index]).chain(exhausted)
+    }
 }
 
 /// One step of [`Structure::order`].
@@ -182,6 +195,7 @@ impl Structure {
                     pending.push(repeat.initial[index]);
                     pending.extend(repeat.back.iter().map(|way| way.values[index]));
                 }
+                Def::Result(label, index) => pending.extend(self.loops[label].outcomes(index)),
                 Def::Turn(_) | Def::Field(..) | Def::Unknown => {}
             }
         }
@@ -232,6 +246,8 @@ impl Builder<'_> {
                 if let Some((join, since)) = self.blocks[label.index()] {
                     let arrival = self.arrival(since, values);
                     self.structure.joins[join].arrivals.push(arrival);
+                } else {
+                    self.structure.loops[label.index()].breaks.push(values.clone());
                 }
             }
             Exit::Return(_) | Exit::Panic(_) | Exit::Unreachable => {}
@@ -255,8 +271,10 @@ impl Builder<'_> {
                 self.arm(join, body, None);
                 return self.close_join(join, &inst.results);
             }
-            Op::Loop { repeat, .. } => self.repeat(repeat, None),
-            Op::For { repeat, turn, turns } => self.repeat(repeat, Some((*turn, *turns))),
+            Op::Loop { repeat, .. } => return self.repeat(repeat, None, &inst.results),
+            Op::For { repeat, turn, turns } => {
+                return self.repeat(repeat, Some((*turn, *turns)), &inst.results);
+            }
             Op::Load { ptr } => match (self.field(*ptr), &inst.results[..]) {
                 (Some((param, offset, size)), &[result]) => {
                     let ty = self.function.ty(result);
@@ -363,7 +381,12 @@ impl Builder<'_> {
         }
     }
 
-    fn repeat(&mut self, repeat: &crate::Repeat, counted: Option<(Value, Value)>) -> Origin {
+    fn repeat(
+        &mut self,
+        repeat: &crate::Repeat,
+        counted: Option<(Value, Value)>,
+        results: &[Value],
+    ) {
         let (label, since, first_serial) = (repeat.label.index(), self.path.len(), self.serial);
         self.levels.push(vec![Item::Loop(label)]);
         let depth = self.depth();
@@ -378,9 +401,44 @@ impl Builder<'_> {
         let back = self.region(&repeat.body).map(|values| self.arrival(since, values));
         self.path.truncate(since);
         let (carried, initial) = (repeat.carried.clone(), repeat.initial.clone());
-        self.structure.loops[label] = Loop { depth, first_serial, counted, carried, initial, back };
+        let breaks = std::mem::take(&mut self.structure.loops[label].breaks);
+        let insts = repeat.body.insts.iter();
+        let checks_first = counted.is_none()
+            && insts
+                .take_while(|inst| inst.op.regions().next().is_none())
+                .any(|inst| matches!(inst.op, Op::Check { .. }));
+        self.structure.loops[label] =
+            Loop { depth, first_serial, counted, carried, initial, back, breaks, checks_first };
+        self.find_rotations(label);
         let inner = self.levels.pop().unwrap_or_default();
         self.levels[depth as usize - 1].extend(inner);
-        Origin::Loop
+        for (index, &result) in results.iter().enumerate() {
+            self.define(result, Def::Result(label, index), Origin::Loop, depth - 1);
+        }
+    }
+
+    /// Carried values that only change places, as two buffers do, are each one of the first ones.
+    fn find_rotations(&mut self, label: usize) {
+        let structure = &mut self.structure;
+        let Loop { carried, initial, back: Some(back), .. } = &structure.loops[label] else {
+            return;
+        };
+        for start in (0..carried.len()).filter(|&index| self.function.ty(carried[index]).is_int()) {
+            let (mut arrivals, mut index) = (Vec::new(), start);
+            while arrivals.len() < 4 {
+                arrivals.push(Arrival { literals: Vec::new(), values: vec![initial[index]] });
+                let next = structure.resolve(back.values[index]);
+                let Some(from) = carried.iter().position(|&other| other == next) else { break };
+                index = from;
+                if index == start {
+                    if arrivals.len() > 1 {
+                        structure.defs[carried[start].index()] =
+                            Def::Joined(structure.joins.len(), 0);
+                        structure.joins.push(Join { condition: None, arrivals });
+                    }
+                    break;
+                }
+            }
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 use super::TermId;
 use super::counted::{Counted, Stride};
+use super::outcomes::Outcomes;
 use super::prover::Prover;
 use super::structure::{Def, Origin};
 use crate::{Binary, Exit, Expr, Inst, Kernel, Op, Region, Repeat, SiteId, SiteKind, Type, Value};
@@ -57,7 +58,9 @@ pub fn survey(kernel: &Kernel, prover: &mut Prover<'_>) -> Findings {
     let function = prover.values.function;
     let mut uses = vec![Uses::default(); function.types.len()];
     count_uses(&function.body, &mut uses);
-    let mut survey = Survey { kernel, prover, findings: Findings::default(), uses, joins: 0 };
+    let outcomes = (0..function.label_count).map(|_| Outcomes::default()).collect();
+    let mut survey =
+        Survey { kernel, prover, findings: Findings::default(), uses, joins: 0, outcomes };
     survey.region(&function.body);
     survey.findings
 }
@@ -93,6 +96,8 @@ struct Survey<'a, 'p> {
     uses: Vec<Uses>,
     /// How many `If`s and `Block`s have begun.
     joins: usize,
+    /// By label, of the enclosing loops.
+    outcomes: Vec<Outcomes>,
 }
 
 impl Survey<'_, '_> {
@@ -100,10 +105,14 @@ impl Survey<'_, '_> {
         for inst in &region.insts {
             self.inst(inst);
         }
-        if let Exit::Panic(report) = &region.exit
-            && self.kernel.sites[report.site.index()].kind != SiteKind::Panic
-        {
-            self.findings.failing.push(report.site);
+        match &region.exit {
+            Exit::Panic(report)
+                if self.kernel.sites[report.site.index()].kind != SiteKind::Panic =>
+            {
+                self.findings.failing.push(report.site);
+            }
+            Exit::Break(label, values) => self.outcomes[label.index()].leave(self.prover, values),
+            _ => {}
         }
     }
 
@@ -114,8 +123,8 @@ impl Survey<'_, '_> {
             }
             Op::Check { ok, report } => self.check(*ok, report.site),
             Op::If { .. } | Op::Block { .. } => self.branch(&inst.op),
-            Op::Loop { repeat, .. } => self.repeat(repeat, None),
-            Op::For { repeat, turns, .. } => self.repeat(repeat, Some(*turns)),
+            Op::Loop { repeat, .. } => self.repeat(repeat, None, &inst.results),
+            Op::For { repeat, turns, .. } => self.repeat(repeat, Some(*turns), &inst.results),
             _ => {}
         }
     }
@@ -126,7 +135,7 @@ impl Survey<'_, '_> {
         self.joins += 1;
         for (region, truth) in op.regions().zip([true, false]) {
             let mark = self.prover.context.mark();
-            if let Some(condition) = join.condition.filter(|_| !region.insts.is_empty()) {
+            if let Some(condition) = join.condition.filter(|_| has_questions(region)) {
                 self.prover.assume(&[(condition, truth)]);
             }
             self.region(region);
@@ -250,7 +259,7 @@ impl Survey<'_, '_> {
         }
     }
 
-    fn repeat(&mut self, repeat: &Repeat, turns: Option<Value>) {
+    fn repeat(&mut self, repeat: &Repeat, turns: Option<Value>, results: &[Value]) {
         let label = repeat.label.index();
         let mut carried = Vec::new();
         match turns {
@@ -261,6 +270,7 @@ impl Survey<'_, '_> {
             None if !self.count(repeat) => carried = self.narrow_initials(repeat),
             _ => {}
         }
+        self.outcomes[label] = Outcomes::begin(self.prover, label, results);
         let mark = self.prover.context.mark();
         self.prover.enter_loop(label);
         if turns.is_none() {
@@ -270,7 +280,9 @@ impl Survey<'_, '_> {
             }
         }
         self.region(&repeat.body);
+        let mut outcomes = std::mem::take(&mut self.outcomes[label]);
         if let Exit::Yield(next) = &repeat.body.exit {
+            outcomes.repeat(self.prover, next);
             for (index, first) in carried {
                 let later = self.prover.fits(next[index], Type::U32);
                 if let Some(later) = self.dependable(later) {
@@ -280,6 +292,7 @@ impl Survey<'_, '_> {
             }
         }
         self.prover.context.restore(mark);
+        outcomes.assume(self.prover);
     }
 
     /// The carried values that steer the loop and start within 32 bits, and the condition for it.
@@ -317,6 +330,10 @@ impl Survey<'_, '_> {
         self.findings.counted.push((label, counted, condition));
         true
     }
+}
+
+fn has_questions(region: &Region) -> bool {
+    !region.insts.is_empty() || matches!(&region.exit, Exit::Break(_, values) if !values.is_empty())
 }
 
 fn reason(origin: Origin) -> &'static str {

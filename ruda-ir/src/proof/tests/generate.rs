@@ -43,7 +43,7 @@ struct Generator<'a> {
     fixed: Vec<Value>,
     /// What is in scope and varies. The latest are the likeliest to be used.
     varying: Vec<Value>,
-    /// The enclosing labels, with the type of the one result of each.
+    /// The enclosing labels, with the type of the two results of each.
     labels: Vec<(Label, Type)>,
 }
 
@@ -199,7 +199,7 @@ impl Generator<'_> {
         let condition = self.condition();
         let exit = match self.rng.choice(&self.labels) {
             Some(&(label, ty)) if self.rng.u32(..4) > 0 => {
-                Exit::Break(label, vec![self.operand(ty)])
+                Exit::Break(label, vec![self.operand(ty), self.operand(ty)])
             }
             _ => Exit::Return(vec![]),
         };
@@ -219,8 +219,9 @@ impl Generator<'_> {
             if this.rng.u32(..3) > 0 {
                 this.statements(depth);
             }
-            let value = if this.rng.bool() { this.expression() } else { this.limit(ty) };
-            vec![this.build.cast(value, ty)]
+            let values = [this.expression(), this.limit(ty)];
+            let first = this.rng.usize(..2);
+            vec![this.build.cast(values[first], ty), this.build.cast(values[1 - first], ty)]
         })
     }
 
@@ -234,7 +235,7 @@ impl Generator<'_> {
     fn branch(&mut self, depth: u32) {
         let (condition, ty) = (self.condition(), self.pick(&TYPES));
         let (then, otherwise) = (self.arm(depth, ty), self.arm(0, ty));
-        self.keep(Op::If { condition, then, otherwise }, &[ty]);
+        self.keep(Op::If { condition, then, otherwise }, &[ty; 2]);
     }
 
     fn block(&mut self, depth: u32) {
@@ -242,18 +243,20 @@ impl Generator<'_> {
         self.labels.push((label, ty));
         let body = self.arm(depth, ty);
         self.labels.pop();
-        self.keep(Op::Block { label, body }, &[ty]);
+        self.keep(Op::Block { label, body }, &[ty; 2]);
     }
 
-    /// A `for` over a range or a `while`, which carries one value.
+    /// A `for` over a range or a `while`, which carries two values.
     fn repeat(&mut self, depth: u32) {
         let (label, ty) = (self.build.function.new_label(), self.pick(&TYPES));
         let (first, end) = (self.operand(ty), self.operand(ty));
         let carried = self.build.function.new_value(ty);
+        let (second, other) = (self.operand(ty), self.build.function.new_value(ty));
         let range = self.rng.bool().then(|| self.range(end));
         let turn = self.build.function.new_value(Type::U64);
         self.labels.push((label, ty));
         let body = self.region(|this| {
+            this.varying.extend(this.rng.bool().then_some(other));
             this.varying.push(carried);
             let test_first = range.is_none() && this.rng.u32(..5) > 0;
             if let Some((start, step, turns)) = range {
@@ -266,14 +269,18 @@ impl Generator<'_> {
             if range.is_none() && !test_first {
                 this.test(next, end, label);
             }
-            vec![next]
+            match this.rng.u32(..8) {
+                0 => vec![other, carried],
+                1 | 2 => vec![next, this.next(other)],
+                _ => vec![next, other],
+            }
         });
         self.labels.pop();
-        let (carried, initial) = (vec![carried], vec![first]);
+        let (carried, initial) = (vec![carried, other], vec![first, second]);
         let repeat = Repeat { label, carried, initial, body, unroll: Unroll::Auto };
         match range {
-            Some((_, _, turns)) => self.keep(Op::For { repeat, turn, turns }, &[ty]),
-            None => self.keep(Op::Loop { repeat, finite: false }, &[ty]),
+            Some((_, _, turns)) => self.keep(Op::For { repeat, turn, turns }, &[ty; 2]),
+            None => self.keep(Op::Loop { repeat, finite: false }, &[ty; 2]),
         }
     }
 
@@ -316,15 +323,24 @@ impl Generator<'_> {
             let also = self.condition();
             goes_on = self.build.binary(Binary::And, goes_on, also);
         }
-        self.build.exit_unless(goes_on, Exit::Break(label, vec![counter]));
+        self.build.exit_unless(goes_on, Exit::Break(label, vec![counter, end]));
     }
 
     fn next(&mut self, carried: Value) -> Value {
         use Binary::*;
         let ty = self.build.ty(carried);
         let (op, by) = match self.rng.u32(..8) {
-            0 | 1 => return self.derived(carried),
+            0 => return self.derived(carried),
+            1 => {
+                let (condition, other) = (self.condition(), self.expression());
+                let other = self.build.cast(other, ty);
+                return self.build.pure(Expr::Select(condition, other, carried), ty);
+            }
             2 => (self.pick(&[Mul, Div]), self.build.int(ty, 2)),
+            3 if self.rng.bool() => {
+                let (op, one) = (self.pick(&[Sub, Xor]), self.build.int(ty, 1));
+                return self.build.binary(op, one, carried);
+            }
             3 | 4 => (self.pick(&[Add, Add, Sub]), self.build.int(ty, 1)),
             _ => (self.pick(&[Add, Add, Add, Sub]), self.limit(ty)),
         };

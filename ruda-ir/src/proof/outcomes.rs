@@ -1,0 +1,112 @@
+//! Bounds on what a loop gives, such as the place of a minimum: each result is at most the most
+//! that anything put into it can be.
+
+use super::algebra::Side;
+use super::poly::Poly;
+use super::prover::Prover;
+use super::structure::Def;
+use super::{Operator, TermId};
+use crate::Value;
+
+/// How many ways into joins are followed for one value.
+const MAX_WAYS: u32 = 8;
+
+/// The bounds being gathered for one loop's results.
+#[derive(Default)]
+pub struct Outcomes(Vec<Outcome>);
+
+struct Outcome {
+    result: Value,
+    index: usize,
+    side: Side,
+    /// The carried value that the result may be, and its place.
+    carried: Option<(Value, usize)>,
+    condition: TermId,
+    bound: Option<TermId>,
+}
+
+impl Outcomes {
+    /// Call before entering the loop.
+    pub fn begin(prover: &mut Prover<'_>, label: usize, results: &[Value]) -> Outcomes {
+        let structure = prover.values.structure;
+        let (repeat, mut outcomes) = (&structure.loops[label], Vec::new());
+        for (index, &result) in results.iter().enumerate() {
+            let ty = prover.values.function.ty(result);
+            if !ty.is_int() || !structure.decides[result.index()] {
+                continue;
+            }
+            let place =
+                |value| repeat.carried.iter().position(|&own| own == structure.resolve(value));
+            let carried = repeat.outcomes(index).find_map(place).map(|at| (repeat.carried[at], at));
+            for side in [Side::Upper, Side::Lower].into_iter().take(1 + usize::from(ty.is_signed()))
+            {
+                let mut outcome =
+                    Outcome { result, index, side, carried, condition: TermId::ONE, bound: None };
+                if let Some((_, at)) = carried {
+                    outcome.include(prover, repeat.initial[at], &mut 0);
+                }
+                outcomes.push(outcome);
+            }
+        }
+        Outcomes(outcomes)
+    }
+
+    /// Call at a `Break` from the loop.
+    pub fn leave(&mut self, prover: &mut Prover<'_>, results: &[Value]) {
+        for outcome in &mut self.0 {
+            outcome.include(prover, results[outcome.index], &mut 0);
+        }
+    }
+
+    /// Call at the end of the loop's body.
+    pub fn repeat(&mut self, prover: &mut Prover<'_>, next: &[Value]) {
+        for outcome in &mut self.0 {
+            if let Some((_, at)) = outcome.carried {
+                outcome.include(prover, next[at], &mut 0);
+            }
+        }
+    }
+
+    /// Call after the loop.
+    pub fn assume(self, prover: &mut Prover<'_>) {
+        for outcome in self.0 {
+            if let Some(room) = outcome.room(prover) {
+                prover.add_guard(room, outcome.condition);
+            }
+        }
+    }
+}
+
+impl Outcome {
+    fn include(&mut self, prover: &mut Prover<'_>, value: Value, ways: &mut u32) {
+        let structure = prover.values.structure;
+        let is_own = self.carried.is_some_and(|(own, _)| own == structure.resolve(value));
+        if is_own || self.condition == TermId::ZERO {
+            return;
+        }
+        if let (Def::Joined(join, index), ..MAX_WAYS) = (structure.def(value), *ways) {
+            for way in prover.open_arrivals(join) {
+                *ways += 1;
+                let mark = prover.context.mark();
+                prover.assume_arrival(join, way);
+                self.include(prover, structure.joins[join].arrivals[way].values[index], ways);
+                prover.context.restore(mark);
+            }
+            return;
+        }
+        let Some((condition, bound)) = prover.bound_on_host(value, self.side) else {
+            self.condition = TermId::ZERO;
+            return;
+        };
+        let widest = if self.side == Side::Upper { Operator::Max } else { Operator::Min };
+        self.bound = Some(prover.apply(widest, self.bound.unwrap_or(bound), bound));
+        self.condition = prover.and(self.condition, condition);
+    }
+
+    /// How far the result is within its bound.
+    fn room(&self, prover: &Prover<'_>) -> Option<Poly> {
+        let bound = prover.values.algebra.poly_of(self.bound?)?;
+        let room = bound.minus(&prover.values.form(self.result)?.poly)?;
+        room.scaled(if self.side == Side::Upper { 1 } else { -1 })
+    }
+}
