@@ -212,7 +212,11 @@ impl<'a> Prover<'a> {
 
     fn imply_arrival(&mut self, join: usize, way: usize, implied: &mut Implied) {
         self.context.add_arrival(join, way);
-        for &(condition, truth) in &self.values.structure.joins[join].arrivals[way].literals {
+        let arrival = &self.values.structure.joins[join].arrivals[way];
+        for &(small, large) in &arrival.turns {
+            self.imply_less(Less { small, large, strict: true }, implied);
+        }
+        for &(condition, truth) in &arrival.literals {
             self.imply(condition, truth, implied);
         }
     }

@@ -42,6 +42,8 @@ pub enum Origin {
 pub struct Arrival {
     /// True whenever control comes this way; not enough to tell that it does.
     pub literals: Vec<Literal>,
+    /// The turn and the count of each `For` that it breaks out of.
+    pub turns: Vec<(Value, Value)>,
     pub values: Vec<Value>,
 }
 
@@ -126,6 +128,7 @@ impl Structure {
                 decides: vec![false; values],
             },
             path: Vec::new(),
+            turns: Vec::new(),
             blocks: vec![None; labels],
             levels: vec![Vec::new()],
             serial: 0,
@@ -207,8 +210,10 @@ struct Builder<'a> {
     function: &'a Function,
     structure: Structure,
     path: Vec<Literal>,
-    /// By label, an open `Block`'s join and how long the path was when it began.
-    blocks: Vec<Option<(usize, usize)>>,
+    /// The turn and the count of each enclosing `For`.
+    turns: Vec<(Value, Value)>,
+    /// By label, an open `Block`'s join, and how long `path` and `turns` were when it began.
+    blocks: Vec<Option<(usize, usize, usize)>>,
     /// The order so far, at each depth.
     levels: Vec<Vec<Item>>,
     serial: u32,
@@ -232,7 +237,11 @@ impl Builder<'_> {
 
     fn arrival(&self, since: usize, values: &[Value]) -> Arrival {
         let since = since.max(self.path.len().saturating_sub(MAX_LITERALS));
-        Arrival { literals: self.path[since..].to_vec(), values: values.to_vec() }
+        Arrival {
+            literals: self.path[since..].to_vec(),
+            turns: Vec::new(),
+            values: values.to_vec(),
+        }
     }
 
     /// Leaves on the path what holds at the exit, and gives the values if the region yields.
@@ -243,8 +252,11 @@ impl Builder<'_> {
         match &region.exit {
             Exit::Yield(values) => return Some(values),
             Exit::Break(label, values) => {
-                if let Some((join, since)) = self.blocks[label.index()] {
-                    let arrival = self.arrival(since, values);
+                if let Some((join, since, outer)) = self.blocks[label.index()] {
+                    let arrival = Arrival {
+                        turns: self.turns[outer..].to_vec(),
+                        ..self.arrival(since, values)
+                    };
                     self.structure.joins[join].arrivals.push(arrival);
                 } else {
                     self.structure.loops[label.index()].breaks.push(values.clone());
@@ -267,7 +279,7 @@ impl Builder<'_> {
             }
             Op::Block { label, body } => {
                 let join = self.open_join(None);
-                self.blocks[label.index()] = Some((join, self.path.len()));
+                self.blocks[label.index()] = Some((join, self.path.len(), self.turns.len()));
                 self.arm(join, body, None);
                 return self.close_join(join, &inst.results);
             }
@@ -309,6 +321,7 @@ impl Builder<'_> {
             Expr::Select(condition, then, otherwise) if !self.function.ty(result).is_float() => {
                 let way = |truth, value| Arrival {
                     literals: vec![(condition, truth)],
+                    turns: Vec::new(),
                     values: vec![value],
                 };
                 let arrivals = vec![way(true, then), way(false, otherwise)];
@@ -398,7 +411,10 @@ impl Builder<'_> {
             let origin = self.structure.origins[initial.index()];
             self.define(carried, Def::Carried(label, index), origin, depth);
         }
+        let outer = self.turns.len();
+        self.turns.extend(counted);
         let back = self.region(&repeat.body).map(|values| self.arrival(since, values));
+        self.turns.truncate(outer);
         self.path.truncate(since);
         let (carried, initial) = (repeat.carried.clone(), repeat.initial.clone());
         let breaks = std::mem::take(&mut self.structure.loops[label].breaks);
@@ -426,7 +442,7 @@ impl Builder<'_> {
         for start in (0..carried.len()).filter(|&index| self.function.ty(carried[index]).is_int()) {
             let (mut arrivals, mut index) = (Vec::new(), start);
             while arrivals.len() < 4 {
-                arrivals.push(Arrival { literals: Vec::new(), values: vec![initial[index]] });
+                arrivals.push(Arrival { values: vec![initial[index]], ..Arrival::default() });
                 let next = structure.resolve(back.values[index]);
                 let Some(from) = carried.iter().position(|&other| other == next) else { break };
                 index = from;

@@ -131,7 +131,8 @@ impl Survey<'_, '_> {
 
     fn branch(&mut self, op: &Op) {
         let structure = self.prover.values.structure;
-        let join = &structure.joins[structure.join_order[self.joins]];
+        let index = structure.join_order[self.joins];
+        let join = &structure.joins[index];
         self.joins += 1;
         for (region, truth) in op.regions().zip([true, false]) {
             let mark = self.prover.context.mark();
@@ -141,8 +142,8 @@ impl Survey<'_, '_> {
             self.region(region);
             self.prover.context.restore(mark);
         }
-        if let [only] = &join.arrivals[..] {
-            self.prover.assume(&only.literals);
+        if join.arrivals.len() == 1 {
+            self.prover.assume_arrival(index, 0);
         }
     }
 
