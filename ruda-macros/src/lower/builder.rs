@@ -3,7 +3,7 @@
 
 use ruda_ir::{
     Binary, Compare, Exit, Expr, Function, Inst, Label, Layout, LocalId, Op, Region, Span, Type,
-    Unary, Value,
+    Unary, Value, evaluate,
 };
 
 use crate::front::Map;
@@ -96,7 +96,10 @@ impl Builder {
     }
 
     pub fn pure(&mut self, ty: Type, expr: Expr) -> Value {
-        self.op(ty, Op::Pure(expr))
+        match evaluate(expr, ty, &|value| Some((self.ty(value), self.bits(value)?))) {
+            Some(bits) => self.constant(ty, bits),
+            None => self.op(ty, Op::Pure(expr)),
+        }
     }
 
     /// An expression without operands, defined once for the whole function.
@@ -160,28 +163,8 @@ impl Builder {
         self.bits(value).map(|bits| bits != 0)
     }
 
-    fn exact(&self, op: Binary, a: Value, b: Value) -> Option<i128> {
-        let (x, y) = (self.number(a)?, self.number(b)?);
-        match op {
-            Binary::Add => Some(x + y),
-            Binary::Sub => Some(x - y),
-            Binary::Mul => x.checked_mul(y),
-            Binary::Div => x.checked_div(y),
-            Binary::Rem => x.checked_rem(y),
-            Binary::And => Some(x & y),
-            Binary::Or => Some(x | y),
-            Binary::Xor => Some(x ^ y),
-            Binary::Shl => Some(x << (y % i128::from(self.ty(a).bits()))),
-            Binary::Shr => Some(x >> (y % i128::from(self.ty(a).bits()))),
-            Binary::Min | Binary::Max | Binary::MulHigh => None,
-        }
-    }
-
     pub fn binary(&mut self, op: Binary, a: Value, b: Value) -> Value {
         let ty = self.ty(a);
-        if let Some(number) = self.exact(op, a, b) {
-            return self.int(ty, number);
-        }
         if ty == Type::Bool && matches!(op, Binary::And | Binary::Or) {
             for (fixed, other) in [(a, b), (b, a)] {
                 if let Some(truth) = self.truth(fixed) {
@@ -193,25 +176,11 @@ impl Builder {
     }
 
     pub fn fits(&mut self, op: Binary, a: Value, b: Value) -> Value {
-        let (least, greatest) = self.ty(a).range();
-        match self.exact(op, a, b) {
-            Some(number) => self.bool((least..=greatest).contains(&number)),
-            None => self.pure(Type::Bool, Expr::Fits(op, a, b)),
-        }
+        self.pure(Type::Bool, Expr::Fits(op, a, b))
     }
 
     pub fn compare(&mut self, op: Compare, a: Value, b: Value) -> Value {
-        let (Some(x), Some(y)) = (self.number(a), self.number(b)) else {
-            return self.pure(Type::Bool, Expr::Compare(op, a, b));
-        };
-        self.bool(match op {
-            Compare::Eq => x == y,
-            Compare::Ne => x != y,
-            Compare::Lt => x < y,
-            Compare::Le => x <= y,
-            Compare::Gt => x > y,
-            Compare::Ge => x >= y,
-        })
+        self.pure(Type::Bool, Expr::Compare(op, a, b))
     }
 
     /// Compares with a number of the value's own type.
@@ -224,12 +193,7 @@ impl Builder {
     }
 
     pub fn unary(&mut self, op: Unary, a: Value) -> Value {
-        let ty = self.ty(a);
-        match (op, self.number(a)) {
-            (Unary::Not, Some(number)) => self.int(ty, !number),
-            (Unary::Neg, Some(number)) => self.int(ty, -number),
-            _ => self.pure(ty, Expr::Unary(op, a)),
-        }
+        self.pure(self.ty(a), Expr::Unary(op, a))
     }
 
     pub fn not(&mut self, a: Value) -> Value {
@@ -238,9 +202,9 @@ impl Builder {
 
     /// Rust's `as`, pointers included.
     pub fn cast(&mut self, a: Value, to: Type) -> Value {
-        match (self.ty(a), self.number(a)) {
-            (from, _) if from == to => a,
-            (Type::Ptr, _) => {
+        match self.ty(a) {
+            from if from == to => a,
+            Type::Ptr => {
                 let address = self.bitcast(a, Type::U64);
                 self.cast(address, to)
             }
@@ -248,7 +212,6 @@ impl Builder {
                 let address = self.cast(a, Type::U64);
                 self.bitcast(address, to)
             }
-            (_, Some(number)) if to.is_int() => self.int(to, number),
             _ => self.pure(to, Expr::Cast(a)),
         }
     }

@@ -15,8 +15,10 @@ use crate::front::{Instance, Mutability, Ty, TyKind, Value};
 impl FunctionLowering<'_, '_> {
     pub fn named_constant(&mut self, constant: Instance, repr: Rc<Repr>) -> Flow<Place> {
         let constant = self.resolve(constant)?;
-        let value = self.items.evaluate(constant, self.blame).map_err(|error| self.fail(error))?;
-        self.constant(&value, repr)
+        match self.items.evaluate(constant, self.blame) {
+            Ok(value) => self.constant(&value, repr),
+            Err(error) => Err(self.fail(self.module.second_hand(constant.def, error))),
+        }
     }
 
     pub fn constant(&mut self, value: &Value, repr: Rc<Repr>) -> Flow<Place> {

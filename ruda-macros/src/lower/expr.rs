@@ -148,9 +148,9 @@ impl<'a> FunctionLowering<'a, '_> {
                 Ok(())
             }
             ExprKind::For { label, pat, iterator, body, unroll, head } => {
-                let iterator = self.value(iterator)?;
-                self.locate(*head);
-                self.for_expr(*label, pat, iterator, body, *unroll)
+                let source = self.value(iterator)?;
+                self.locate(head.to(iterator.span));
+                self.for_expr(*label, pat, source, body, *unroll)
             }
             ExprKind::Break(label, value) => Err(self.break_expr(*label, value.as_deref())),
             ExprKind::Continue(label) => Err(self.continue_expr(*label)),

@@ -2,7 +2,6 @@
 //!
 //! Small values are lists of scalars. A local lives in memory only if it is assigned, borrowed or
 //! indexed, and the optimiser brings most of those back into registers.
-#![allow(dead_code)]
 
 mod builder;
 mod call;

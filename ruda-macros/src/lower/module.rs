@@ -77,7 +77,7 @@ impl<'a> ModuleLowering<'a> {
                     let id = FuncId(next as u32);
                     functions.push(FunctionLowering::run(&mut self, id, callee, body, origin));
                 }
-                Err(diagnostic) => self.report(diagnostic, origin),
+                Err(error) => self.report(self.second_hand(callee.instance.def, error), origin),
             }
             next += 1;
         }
@@ -100,6 +100,12 @@ impl<'a> ModuleLowering<'a> {
         if !self.diagnostics.iter().any(|earlier| earlier.span == diagnostic.span) {
             self.diagnostics.push(diagnostic);
         }
+    }
+
+    /// An error in another item, whose own expansion has reported it.
+    pub fn second_hand(&self, def: DefId, mut diagnostic: Diagnostic) -> Diagnostic {
+        diagnostic.left_to_rustc |= self.items.unit(def).is_some_and(|unit| unit != 0);
+        diagnostic
     }
 
     /// Queues `callee` if it is new. `None` past the limits, which is then reported.

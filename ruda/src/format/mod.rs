@@ -1,6 +1,5 @@
 //! The host's half of a kernel's messages. The device sends only numbers; the text is made here,
 //! by std's own formatting.
-#![allow(dead_code)]
 
 mod shown;
 
