@@ -57,7 +57,7 @@ pub(crate) struct Shared {
     pub step_limit: AtomicU64,
     pub print_capacity: AtomicUsize,
     pub tuning: AtomicBool,
-    /// Whether dropping a stream has already printed that the context is lost.
+    /// Whether a wait has already said that the context is lost.
     pub loss_reported: AtomicBool,
     sink: Mutex<Option<Sink>>,
 }

@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use bytemuck::Pod;
 use cudarc::driver::sys::CUdeviceptr;
@@ -51,7 +52,7 @@ impl Device {
         }
         let gpu = Gpu::of(stream.context())?;
         let target = Target::Gpu(gpu, stream.context().clone());
-        Ok(Device::new(target, Engine::Gpu(GpuStream::adopt(gpu, stream)?), Ok(settings)))
+        Ok(Device::new(target, Engine::Gpu(GpuStream::new(gpu, stream, true)?), Ok(settings)))
     }
 }
 
@@ -59,7 +60,9 @@ impl Stream {
     /// This stream as cudarc knows it, to make a cuBLAS handle or a `CudaSlice` on.
     #[doc = gpu_example!("let slice = device.cudarc()?.alloc_zeros::<f32>(2)?;")]
     pub fn cudarc(&self) -> Result<&Arc<CudaStream>> {
-        Ok(&self.queue().on_gpu()?.stream)
+        let engine = self.queue().on_gpu()?;
+        engine.exposed.store(true, Ordering::Relaxed);
+        Ok(&engine.stream)
     }
 
     /// Lends a buffer or view, to read, to a call that takes cudarc's `DevicePtr`.
@@ -141,7 +144,7 @@ struct Loan<'a> {
 impl<'a> Loan<'a> {
     fn new(stream: &'a Stream, arg: Arg) -> Result<Self> {
         let queue = stream.queue();
-        let engine = queue.on_gpu()?;
+        let engine = stream.cudarc().and(queue.on_gpu())?;
         queue.check_same_device(&arg, || "the buffer to lend".into())?;
         let held = Held::new(&arg)?.expect("a slice is not a value");
         let loan = Loan { queue, engine, held, len: arg.len as usize };

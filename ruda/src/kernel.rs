@@ -53,7 +53,6 @@ pub struct Kernel(&'static KernelData);
 #[derive(Clone, Copy)]
 pub struct Resources {
     module: &'static GpuModule,
-    spill_bytes: usize,
 }
 
 impl Kernel {
@@ -81,19 +80,8 @@ impl Kernel {
     /// it uses. The simulator has no registers to count, and gives an error.
     #[doc = resources_example!("assert_eq!(resources.spill_bytes(), 0);")]
     pub fn resources(&self, on: &Stream, variant: Variant) -> Result<Resources> {
-        let device = &on.queue().device;
-        let needs_gpu = || Error::needs_gpu("counting a kernel's resources");
-        let gpu = device.target.gpu().ok_or_else(needs_gpu)?;
-        let loaded = Loaded::ideal(self.0, device, variant)?;
-        let module = loaded.on_gpu().ok_or_else(needs_gpu)?;
-        let spill_bytes = match module.local_bytes {
-            0 => 0,
-            _ => {
-                let ptx = ruda_ptx::marks::patch(self.ptx(variant), loaded.facts);
-                spill_bytes(&GpuModule::assemble(gpu, self.0, &ptx, device.settings()?.debug)?.1)?
-            }
-        };
-        Ok(Resources { module, spill_bytes })
+        let module = Loaded::ideal(self.0, &on.queue().device, variant)?.on_gpu();
+        Ok(Resources { module: module.ok_or_else(|| Error::needs_gpu("counting registers"))? })
     }
 
     /// The kernel's `block` option, or else the largest one-dimensional block that gives it the
@@ -132,14 +120,6 @@ impl Kernel {
     }
 }
 
-/// Reads the assembler's remark "24 bytes spill stores".
-fn spill_bytes(remarks: &str) -> Result<usize> {
-    let count = |(before, _): (&str, _)| before.rsplit(' ').next()?.parse().ok();
-    remarks.split_once(" bytes spill stores").and_then(count).ok_or_else(|| {
-        Error::Driver(format!("the JIT's log does not say how much was spilled: {remarks:?}"))
-    })
-}
-
 impl Resources {
     /// Registers a thread.
     #[doc = resources_example!("assert!(resources.registers() <= 255);")]
@@ -147,10 +127,10 @@ impl Resources {
         self.module.registers
     }
 
-    /// Bytes that a thread's code stores to local memory for want of registers.
+    /// Local memory that a thread needs for want of registers: all but its arrays.
     #[doc = resources_example!("assert_eq!(resources.spill_bytes(), 0);")]
     pub fn spill_bytes(&self) -> usize {
-        self.spill_bytes
+        self.module.spill_bytes
     }
 
     /// Local memory a thread: spills, and arrays indexed at run time.
@@ -191,7 +171,7 @@ impl fmt::Display for Resources {
             f,
             "{registers} registers, {} bytes spilled, {local_bytes} bytes local, {shared_bytes} \
              bytes shared, at most {max_threads} threads a block",
-            self.spill_bytes
+            self.module.spill_bytes
         )
     }
 }

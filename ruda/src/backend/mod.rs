@@ -220,6 +220,15 @@ impl Engine {
         either!(self, stream => stream.abandon())
     }
 
+    /// Work that somebody else records could be replayed after its buffers are freed.
+    #[inline]
+    pub fn refuse_foreign_capture(&self) -> Result<()> {
+        match self {
+            Engine::Gpu(stream) => stream.refuse_capture(),
+            Engine::Sim(_) => Ok(()),
+        }
+    }
+
     pub fn begin_capture(&self) -> Result<()> {
         either!(self, stream => stream.begin_capture())
     }

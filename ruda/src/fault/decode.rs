@@ -22,14 +22,17 @@ pub(crate) fn from_record(record: &Record, state: &StreamState) -> Result<Fault>
         SiteKind::Panic | SiteKind::Print => FaultKind::Panic,
         SiteKind::Loop => FaultKind::Timeout,
     };
+    let text = match message {
+        Some(message) => message.render(&record.values),
+        None => "this loop was still running when the time was up".into(),
+    };
+    let help = (plan.kernel.uses_dynamic_shared && text.contains("the len is 0 "))
+        .then_some("`dynamic_shared` is empty unless the launch has `.shared_bytes(n)`");
     Ok(Fault(Arc::new(Report {
         kind,
         kernel: plan.kernel.name,
         outcome: outcome(kind),
-        message: match message {
-            Some(message) => message.render(&record.values),
-            None => "this loop was still running when the time was up".into(),
-        },
+        message: text,
         witnesses: vec![Witness {
             stack: Location::stack(plan.kernel, Some(site.place)),
             verb: message.map_or("run by", |message| message.verb),
@@ -43,7 +46,7 @@ pub(crate) fn from_record(record: &Record, state: &StreamState) -> Result<Fault>
         grid: dim3(record.grid_dim),
         block: dim3(record.block_dim),
         compiler_bug: plan.has_proved(site),
-        help: None,
+        help,
     })))
 }
 

@@ -191,12 +191,17 @@ impl Loaded {
         facts: u64,
     ) -> Result<&'static Loaded> {
         let platform = Platform::of(device, settings);
-        let mut facts = facts & kernel.image(variant).switches;
+        let image = kernel.image(variant);
+        let mut facts = facts & image.switches;
+        // A debugger should show the blocks as they were launched.
+        if let (Some(merge), DebugLevel::Unoptimised) = (image.merge, settings.debug) {
+            facts &= !(1 << merge.fact);
+        }
         let alike = modules
             .iter()
             .copied()
             .filter(|has| (has.platform, has.variant) == (platform, variant));
-        if alike.clone().count() >= MAX_PATCHED && facts != kernel.image(variant).switches {
+        if alike.clone().count() >= MAX_PATCHED && facts != image.switches {
             let usable = alike.clone().map(|has| has.facts).filter(|has| has & !facts == 0);
             facts = usable.max_by_key(|has| has.count_ones()).unwrap_or(0);
         }
@@ -209,7 +214,7 @@ impl Loaded {
 
         let gpu = device.target.gpu();
         gpu.map_or(Ok(()), |gpu| check_requirement(kernel, gpu))?;
-        let ptx = ruda_ptx::marks::patch(kernel.image(variant).ptx, facts);
+        let ptx = ruda_ptx::marks::patch(image.ptx, facts);
         // Before loading, so that PTX which is refused can be looked at.
         let dump = settings
             .dump
@@ -234,7 +239,7 @@ impl Loaded {
             ),
         );
         if let (Some(gpu), Some(path)) = (gpu, dump) {
-            let (cubin, _) = GpuModule::assemble(gpu, kernel, &ptx, settings.debug)?;
+            let cubin = GpuModule::assemble(gpu, kernel, &ptx, settings.debug)?;
             dump::write(&path.with_extension("cubin"), &cubin)?;
         }
         let loaded = &*Box::leak(Box::new(Loaded { platform, variant, facts, module }));

@@ -21,8 +21,9 @@ pub(crate) struct Allocation {
 }
 
 pub(super) enum Backing {
-    /// It is empty, or somebody else frees it.
     Nothing,
+    /// Somebody else frees it.
+    Borrowed,
     Device(Storage),
     Host(Layout),
 }
@@ -62,7 +63,7 @@ impl Allocation {
         Allocation::new(queue, bytes, || {
             let aligned = address != 0 && address % align_of::<T>() as u64 == 0;
             match address.checked_add(bytes as u64) {
-                Some(_) if aligned => Ok((address, Backing::Nothing)),
+                Some(_) if aligned => Ok((address, Backing::Borrowed)),
                 _ => Err(Error::Usage(format!(
                     "{address:#x} cannot be the address of {len} elements of `{}`",
                     std::any::type_name::<T>()
@@ -106,7 +107,7 @@ impl Allocation {
         match std::mem::replace(&mut self.backing, Backing::Nothing) {
             Backing::Device(storage) => {
                 let history = self.history.get_mut().unwrap_or_else(PoisonError::into_inner);
-                history.uses.retain(|each| each.number > each.queue.completed());
+                history.uses.retain(|each| each.number > each.queue.reached());
                 // On a stream that is busy with it anyway, so that no other is held back.
                 let busy = history.uses.iter().rev().map(|each| &each.queue);
                 let mut ours = busy.filter(|queue| Arc::ptr_eq(&queue.device, &self.device));
@@ -131,7 +132,8 @@ impl Allocation {
                 Ok(())
             }
             // Its owner may free it as soon as this returns.
-            Backing::Nothing => self.wait_until_unused(),
+            Backing::Borrowed => self.wait_until_unused(),
+            Backing::Nothing => Ok(()),
         }
     }
 }

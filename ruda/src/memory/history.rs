@@ -92,7 +92,7 @@ impl History {
     ) -> Option<(Arc<Queue>, u64)> {
         let is_ours = |other: &Use| Arc::ptr_eq(&other.queue, turn.queue);
         if !self.uses.iter().all(is_ours) {
-            self.uses.retain(|other| is_ours(other) || other.number > other.queue.completed());
+            self.uses.retain(|other| is_ours(other) || other.number > other.queue.reached());
             let conflict = self.uses.iter().find(|other| {
                 !is_ours(other)
                     && (writes || other.writes)
@@ -105,7 +105,7 @@ impl History {
         }
         let (range, number) = (range.clone(), turn.number);
         match self.uses.iter_mut().find(|other| is_ours(other) && other.writes == writes) {
-            Some(own) if own.number <= turn.queue.completed() => {
+            Some(own) if own.number <= turn.queue.reached() => {
                 (own.range, own.number) = (range, number)
             }
             Some(own) => (own.range, own.number) = (hull(&own.range, &range), number),

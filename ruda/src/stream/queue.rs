@@ -23,12 +23,14 @@ pub(crate) struct Queue {
     pub(super) state: Mutex<State>,
     /// All work up to here has been given to the engine.
     pub(super) submitted: AtomicU64,
+    /// All work up to here is known to be done.
+    reached: AtomicU64,
     /// All work up to here is done, and its fault, if any, has been collected.
     completed: AtomicU64,
     /// The latest work that can be stopped.
     pub(super) validated: AtomicU64,
-    /// Whether a wait has timed out since the stream was last seen idle.
-    pub(super) stalled: AtomicBool,
+    /// The latest work that a wait has timed out on.
+    pub(super) stalled: AtomicU64,
     /// Whether its kernels were cut short with no fault to show for it.
     pub(super) abandoned: AtomicBool,
     pub(super) watcher: OnceLock<Result<Watcher>>,
@@ -77,9 +79,10 @@ impl Queue {
             engine,
             state: Mutex::default(),
             submitted: AtomicU64::new(0),
+            reached: AtomicU64::new(0),
             completed: AtomicU64::new(0),
             validated: AtomicU64::new(0),
-            stalled: AtomicBool::new(false),
+            stalled: AtomicU64::new(0),
             abandoned: AtomicBool::new(false),
             watcher: OnceLock::new(),
         })
@@ -90,7 +93,17 @@ impl Queue {
         self.completed.load(Acquire)
     }
 
+    #[inline]
+    pub fn reached(&self) -> u64 {
+        self.reached.load(Acquire)
+    }
+
+    pub(super) fn reach(&self, number: u64) {
+        self.reached.fetch_max(number, Release);
+    }
+
     pub(super) fn complete(&self, number: u64) {
+        self.reach(number);
         self.completed.fetch_max(number, Release);
     }
 
@@ -139,7 +152,10 @@ impl Queue {
         let mut state = lock(&self.state);
         let number = match &mut state.capture {
             Some(capture) => capture.next_number()?,
-            None => self.submitted.load(Relaxed) + 1,
+            None => {
+                self.engine.refuse_foreign_capture()?;
+                self.submitted.load(Relaxed) + 1
+            }
         };
         Ok(Turn { queue: self, state, number })
     }
@@ -153,7 +169,7 @@ impl Queue {
 
     /// Holds this stream's later work back until `other` has done its work up to `number`.
     pub fn follow(self: &Arc<Self>, other: &Arc<Queue>, number: u64) -> Result<()> {
-        let Some((marker, reached)) = other.mark_unless_completed(number, Purpose::Order)? else {
+        let Some((marker, reached)) = other.mark_unless_reached(number, Purpose::Order)? else {
             return Ok(());
         };
         self.follow_marker(other, &marker, reached)
@@ -177,13 +193,13 @@ impl Queue {
 
     /// A marker behind all work so far, and that work's number. A stream under capture has
     /// completed everything, so it is never marked.
-    pub(super) fn mark_unless_completed(
+    pub(super) fn mark_unless_reached(
         &self,
         number: u64,
         purpose: Purpose,
     ) -> Result<Option<(Marker, u64)>> {
         let _state = lock(&self.state);
-        if number <= self.completed() {
+        if number <= self.reached() {
             return Ok(None);
         }
         Ok(Some((self.engine.mark(purpose)?, self.submitted.load(Relaxed))))

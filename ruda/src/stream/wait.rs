@@ -14,6 +14,9 @@ use crate::{Error, Fault, Result, fault, lock};
 /// How long kernels get to obey a request to stop. They need milliseconds on an idle machine.
 const GRACE: Duration = Duration::from_secs(5);
 
+/// Even an idle stream takes a moment to answer.
+const SHORTEST: Duration = Duration::from_millis(2);
+
 impl Queue {
     pub fn wait(&self) -> Result<()> {
         let number = {
@@ -21,20 +24,24 @@ impl Queue {
             state.refuse_capture("waiting")?;
             self.submitted.load(Relaxed)
         };
-        self.engine.synchronize()?;
+        self.engine.synchronize().inspect_err(|error| self.note_reported(error))?;
         self.settle(number)
     }
 
     /// Waits for the work up to `number`, even if another thread begins a capture meanwhile.
     pub fn wait_for(&self, number: u64) -> Result<()> {
-        self.wait_quietly(number)?;
+        self.wait_quietly(number).inspect_err(|error| self.note_reported(error))?;
         self.settle(number)
+    }
+
+    fn note_reported(&self, error: &Error) {
+        self.device.loss_reported.fetch_or(matches!(error, Error::ContextLost(_)), Relaxed);
     }
 
     /// Waits for the work up to `number`, and leaves its fault for a later wait.
     pub fn wait_quietly(&self, number: u64) -> Result<()> {
-        match self.mark_unless_completed(number, Purpose::Order)? {
-            Some((marker, _)) => marker.wait(),
+        match self.mark_unless_reached(number, Purpose::Order)? {
+            Some((marker, reached)) => marker.wait().map(|()| self.reach(reached)),
             None => Ok(()),
         }
     }
@@ -43,14 +50,14 @@ impl Queue {
         // Until the stop, this thread neither locks the stream nor calls the driver: behind an
         // endless kernel, either can block for ever.
         let ticket = self.watch()?;
-        let mut outcome = ticket.wait(timeout);
-        if outcome.is_none() && self.validated.load(Relaxed) > self.completed() {
+        let mut outcome = ticket.wait(timeout.max(SHORTEST));
+        if outcome.is_none() && self.validated.load(Relaxed) > self.reached() {
             self.engine.set_stop(true);
             outcome = ticket.wait(GRACE);
             self.engine.set_stop(false);
         }
         let Some(outcome) = outcome else {
-            self.stalled.store(true, Relaxed);
+            self.stalled.fetch_max(ticket.number, Relaxed);
             return Err(Error::Timeout(format!(
                 "the stream did not finish within {timeout:?}, and is still running; with \
                  RUDA_CHECKS=validate this call stops the kernel and names the loop that it is in"
@@ -69,9 +76,6 @@ impl Queue {
             ));
         }
         let idle = number == self.submitted.load(Relaxed);
-        if idle {
-            self.stalled.store(false, Relaxed);
-        }
         let failed = self.engine.failure().filter(|failure| self.failed(&state, failure) <= number);
         if failed.is_none() && !(idle && state.prints.pending) {
             self.complete(number);
@@ -126,14 +130,16 @@ impl Queue {
 
     /// The last handle is gone, so no kernel can follow.
     pub(super) fn close(self: &Arc<Self>) {
-        let outcome = if self.stalled.load(Relaxed) { self.give_up() } else { self.wait() };
+        let loss_reported = self.device.loss_reported.load(Relaxed);
+        let stalled = self.stalled.load(Relaxed) > self.reached();
+        let outcome = if stalled { self.give_up() } else { self.wait() };
         match outcome {
             Err(Error::Fault(fault)) => {
                 eprintln!(
                     "{fault}\n  = nothing waited for this launch before its stream was dropped"
                 )
             }
-            Err(Error::ContextLost(_)) if self.device.loss_reported.swap(true, Relaxed) => {}
+            Err(Error::ContextLost(_)) if loss_reported => {}
             Err(error) => eprintln!("ruda: while closing a stream: {error}"),
             Ok(()) => {}
         }

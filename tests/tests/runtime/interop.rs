@@ -1,5 +1,5 @@
 use cudarc::cublas::{Asum, AsumConfig, CudaBlas};
-use cudarc::driver::CudaContext;
+use cudarc::driver::{CudaContext, sys};
 use ruda::Error;
 use ruda::prelude::*;
 
@@ -56,5 +56,20 @@ fn a_spoiled_buffer_is_not_lent_and_a_stranger_stream_may_write_one() -> Outcome
     stranger.memcpy_htod(&[1, 2], &mut device.lend_mut(&mut y)?)?;
     increment::launch(&other, Launch::threads(2), &mut y)?;
     assert_eq!(y.to_vec()?, [2, 3]);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn the_applications_own_capture_is_refused() -> Outcome {
+    let device = gpu();
+    let (mut y, stream) = (device.zeros(1)?, device.cudarc()?);
+    stream.begin_capture(sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED)?;
+    let error = increment::launch(&device, Launch::new(1, 1), &mut y).unwrap_err();
+    assert_says(error, &["capture with `Stream::capture`"]);
+    stream.end_capture(
+        sys::CUgraphInstantiate_flags::CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH,
+    )?;
+    assert_eq!(y.to_vec()?, [0]);
     Ok(())
 }

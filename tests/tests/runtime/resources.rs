@@ -31,6 +31,13 @@ fn squeezed(turns: u32, x: &[f32], y: &mut [f32]) {
     y[thread_idx().x] = churn(turns, x);
 }
 
+#[kernel]
+fn tabulate(at: usize, y: &mut [u32]) {
+    let mut table = [0; 51];
+    table[at] = y[0];
+    y[0] = table[y[1] as usize];
+}
+
 #[test]
 #[ignore = "needs a GPU"]
 fn too_many_resources() -> ruda::Result<()> {
@@ -60,14 +67,13 @@ fn too_many_resources() -> ruda::Result<()> {
 #[ignore = "needs a GPU"]
 fn resources_show_spills_and_occupancy() -> ruda::Result<()> {
     let device = gpu();
-    // The second time, the driver's cache has the module.
-    for _ in 0..2 {
-        let spilled = squeezed::kernel().resources(&device, Variant::Proved)?;
-        assert!(
-            spilled.registers() <= 64 && spilled.spill_bytes() > 0 && spilled.local_bytes() > 0,
-            "{spilled}"
-        );
-    }
+    let spilled = squeezed::kernel().resources(&device, Variant::Proved)?;
+    assert!(
+        spilled.registers() <= 64 && spilled.spill_bytes() > 0 && spilled.local_bytes() > 0,
+        "{spilled}"
+    );
+    let indexed = tabulate::kernel().resources(&device, Variant::Proved)?;
+    assert!(indexed.local_bytes() >= 204 && indexed.spill_bytes() == 0, "{indexed}");
     let light = saxpy::kernel().resources(&device, Variant::Proved)?;
     assert_eq!((light.spill_bytes(), light.local_bytes(), light.shared_bytes()), (0, 0, 0));
     assert!(light.occupancy(256, 0)? > light.occupancy(256, 60 << 10)?);
@@ -78,7 +84,7 @@ fn resources_show_spills_and_occupancy() -> ruda::Result<()> {
 #[kernel]
 fn far_end(y: &mut [usize]) {
     let scratch = dynamic_shared::<u32>();
-    let last = scratch.len() - 1;
+    let last = scratch.len().max(1) - 1;
     scratch[last] = 7;
     y[0] = last + scratch[last] as usize;
 }
@@ -89,6 +95,8 @@ fn all_of_the_dynamic_shared_memory_needs_no_opting_in() -> ruda::Result<()> {
     let (most, mut y) = (device.properties().max_shared_bytes_per_block(), device.zeros(1)?);
     far_end::launch(&device, Launch::new(1, 1).shared_bytes(most), &mut y)?;
     assert_eq!(y.to_vec()?, [most / 4 + 6]);
+    far_end::launch(&device, Launch::new(1, 1), &mut y)?;
+    assert_says(fault(y.to_vec()), &["help: `dynamic_shared` is empty unless"]);
     assert!(matches!(far_end::kernel().suggested_block(&device, most + 1), Err(Error::Launch(_))));
     assert_eq!(squeezed::kernel().suggested_block(&device, 0)?.x, 1024);
     Ok(())

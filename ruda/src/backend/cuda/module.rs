@@ -18,6 +18,7 @@ pub(crate) struct GpuModule {
     pub registers: usize,
     pub shared_bytes: usize,
     pub local_bytes: usize,
+    pub spill_bytes: usize,
     pub max_threads: usize,
 }
 
@@ -112,6 +113,19 @@ fn without_line_info(ptx: &str) -> String {
     ptx.split_inclusive('\n').filter(|line| !is_line_info(line)).collect()
 }
 
+/// The frame that the kernel's own arrays need. The JIT's log would name the spills, but not for
+/// a module that comes from the driver's cache.
+fn declared_local_bytes(ptx: &str) -> usize {
+    let arrays = ptx.lines().filter_map(|line| {
+        let (align, rest) = line.trim().strip_prefix(".local .align ")?.split_once(' ')?;
+        let size = rest.split_once('[')?.1.strip_suffix("];")?;
+        Some((align.parse().ok()?, size.parse::<usize>().ok()?))
+    });
+    arrays
+        .fold(0usize, |end, (align, size)| end.next_multiple_of(align) + size)
+        .next_multiple_of(16)
+}
+
 impl GpuModule {
     pub fn load(
         gpu: &'static Gpu,
@@ -141,6 +155,7 @@ impl GpuModule {
             gpu.check("cuFuncGetAttribute", code).map(|()| value as usize)
         };
         let shared_bytes = get(Attribute::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?;
+        let local_bytes = get(Attribute::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?;
         // Only a limit: a launch that asks for less costs no occupancy.
         let room = gpu.properties.max_shared_bytes_per_block.saturating_sub(shared_bytes);
         let limit = Attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
@@ -153,31 +168,23 @@ impl GpuModule {
             function,
             shared_bytes,
             registers: get(Attribute::CU_FUNC_ATTRIBUTE_NUM_REGS)?,
-            local_bytes: get(Attribute::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?,
+            local_bytes,
+            spill_bytes: local_bytes.saturating_sub(declared_local_bytes(ptx)),
             max_threads: get(Attribute::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
         })
     }
 
-    /// The machine code for `ptx`, and what the assembler said about it.
+    /// The machine code for `ptx`, through the linker, which alone hands it out.
     pub fn assemble(
         gpu: &'static Gpu,
         kernel: &KernelData,
         ptx: &str,
         debug: DebugLevel,
-    ) -> Result<(Vec<u8>, String)> {
-        use CUjit_option::*;
+    ) -> Result<Vec<u8>> {
         let mut jit = Jit::new(gpu, kernel, ptx, debug)?;
-        let mut remarks = vec![0u8; LOG_BYTES];
-        jit.names.extend([
-            CU_JIT_INFO_LOG_BUFFER,
-            CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES,
-            CU_JIT_LOG_VERBOSE,
-        ]);
-        jit.values.push(remarks.as_mut_ptr().cast());
-        jit.values.extend([LOG_BYTES - 1, 1].map(without_provenance_mut));
         let (mut link, mut cubin, mut bytes) = (null_mut(), null_mut(), 0);
-        // SAFETY: the options and logs outlive the link, which owns the cubin until destroyed.
-        let cubin = unsafe {
+        // SAFETY: the options and their log outlive the link, which owns the cubin until destroyed.
+        unsafe {
             let (count, names) = (jit.names.len() as u32, jit.names.as_mut_ptr());
             let code = sys::cuLinkCreate_v2(count, names, jit.values.as_mut_ptr(), &mut link);
             jit.check(code)?;
@@ -191,10 +198,8 @@ impl GpuModule {
                 .and_then(|()| jit.check(sys::cuLinkComplete(link, &mut cubin, &mut bytes)))
                 .map(|()| std::slice::from_raw_parts(cubin.cast::<u8>(), bytes).to_vec());
             sys::cuLinkDestroy(link);
-            linked?
-        };
-        let remarks = CStr::from_bytes_until_nul(&remarks).unwrap_or_default();
-        Ok((cubin, remarks.to_string_lossy().into_owned()))
+            linked
+        }
     }
 
     pub fn occupancy(&self, threads: u32, shared_bytes: u32) -> Result<f64> {

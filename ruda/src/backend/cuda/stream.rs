@@ -21,6 +21,8 @@ pub(crate) struct GpuStream {
     control: Control,
     /// A kernel may still be using `control`.
     abandoned: AtomicBool,
+    /// The application has a handle to `stream`.
+    pub exposed: AtomicBool,
 }
 
 /// The memory through which a stream's kernels report. It is never freed.
@@ -76,13 +78,15 @@ impl Control {
 
 impl GpuStream {
     pub fn create(gpu: &'static Gpu, context: &Arc<CudaContext>) -> Result<GpuStream> {
-        GpuStream::adopt(gpu, new_stream(gpu, context)?)
+        GpuStream::new(gpu, new_stream(gpu, context)?, false)
     }
 
-    pub fn adopt(gpu: &'static Gpu, stream: Arc<CudaStream>) -> Result<GpuStream> {
+    pub fn new(gpu: &'static Gpu, stream: Arc<CudaStream>, exposed: bool) -> Result<GpuStream> {
         let spare = lock(&gpu.spare_controls).pop();
         let control = spare.map_or_else(|| Control::allocate(gpu), Ok)?;
-        let stream = GpuStream { gpu, stream, control, abandoned: AtomicBool::new(false) };
+        let (abandoned, exposed) = (AtomicBool::new(false), AtomicBool::new(exposed));
+        let stream = GpuStream { gpu, stream, control, abandoned, exposed };
+        stream.refuse_capture()?;
         stream.clear_failure();
         stream.set_stop(false);
         stream.fill(control.state, &[0], size_of::<StreamState>() as u64)?;
@@ -277,6 +281,24 @@ impl GpuStream {
         self.gpu.call("cuMemcpyHtoDAsync", || unsafe {
             sys::cuMemcpyHtoDAsync_v2(field, (&raw const SET).cast(), 8, side.cu_stream())
         })
+    }
+
+    #[inline]
+    pub fn refuse_capture(&self) -> Result<()> {
+        if !self.exposed.load(Ordering::Relaxed) || self.stream.cu_stream().is_null() {
+            return Ok(());
+        }
+        let mut status = sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE;
+        // SAFETY: the stream is alive, and the pointer is to a local.
+        self.call("cuStreamIsCapturing", |s| unsafe { sys::cuStreamIsCapturing(s, &mut status) })?;
+        if status == sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE {
+            return Ok(());
+        }
+        Err(Error::Usage(
+            "the application is capturing this stream, and ruda cannot keep buffers alive for a \
+             graph that it does not know; capture with `Stream::capture`"
+                .into(),
+        ))
     }
 
     pub fn begin_capture(&self) -> Result<()> {
