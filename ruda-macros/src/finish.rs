@@ -68,7 +68,7 @@ fn check(program: &Program, span: Span) -> Result<(Items, TokenStream), Failure>
         },
     )?;
     if !diagnostics.is_empty() {
-        return Err(Failure::Refused(report::diagnostics(&items, &diagnostics, span)));
+        return Err(Failure::Refused(report::diagnostics(program, &items, &diagnostics, span)));
     }
     let confirmation =
         bug::catch("confirm", || source(program), || confirm::confirm(program, &items))?;
@@ -118,6 +118,7 @@ impl Kernel<'_> {
                 diagnostics.iter_mut().for_each(|each| each.message += &format!(" (in `{name}`)"));
             }
             Failure::Refused(report::diagnostics(
+                self.program,
                 self.items,
                 &diagnostics,
                 self.signature.name.span(),

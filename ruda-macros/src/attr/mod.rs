@@ -17,6 +17,7 @@ pub use options::Options;
 pub use signature::{Param, Passing, Signature};
 pub use types::TypeDefinition;
 
+use crate::confirm::Objection;
 use crate::report::{errors, refusal};
 use crate::{front, runtime};
 
@@ -31,7 +32,7 @@ fn parse(name: &str, options: &TokenStream, tokens: TokenStream) -> Result<syn::
     }
     let item = syn::parse2(tokens.clone()).map_err(|error| {
         // rustc has reported a syntax error already, unless the syntax is newer than we are.
-        let error = crate::report::unless_rustc_objects(&error.to_string(), error.span());
+        let error = Objection { span: error.span(), text: error.to_string() }.as_lint();
         quote!(#tokens #error)
     })?;
     if !conditional {
@@ -61,22 +62,24 @@ fn scan(tokens: TokenStream, depth: usize, conditional: &mut bool) -> syn::Resul
     Ok(())
 }
 
-/// The item without the attributes that only ruda knows.
-fn for_rustc(item: &syn::Item) -> TokenStream {
-    struct Strip;
-    impl VisitMut for Strip {
-        fn visit_attributes_mut(&mut self, attributes: &mut Vec<syn::Attribute>) {
-            attributes.retain(|attribute| !attribute.path().is_ident("unroll"));
-        }
+/// Removes the one attribute that only ruda knows.
+pub struct WithoutUnroll;
 
-        fn visit_item_mut(&mut self, item: &mut syn::Item) {
-            if !device::stands_apart(item) {
-                syn::visit_mut::visit_item_mut(self, item);
-            }
+impl VisitMut for WithoutUnroll {
+    fn visit_attributes_mut(&mut self, attributes: &mut Vec<syn::Attribute>) {
+        attributes.retain(|attribute| !attribute.path().is_ident("unroll"));
+    }
+
+    fn visit_item_mut(&mut self, item: &mut syn::Item) {
+        if !device::stands_apart(item) {
+            syn::visit_mut::visit_item_mut(self, item);
         }
     }
+}
+
+fn for_rustc(item: &syn::Item) -> TokenStream {
     let mut item = item.clone();
-    syn::visit_mut::visit_item_mut(&mut Strip, &mut item);
+    syn::visit_mut::visit_item_mut(&mut WithoutUnroll, &mut item);
     item.into_token_stream()
 }
 

@@ -8,13 +8,17 @@ mod body;
 mod constants;
 mod describe;
 mod hygiene;
+mod objection;
 mod shadowing;
+
+use std::cell::RefCell;
 
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{ImplItem, Item, TraitItem};
 
 pub use describe::describe_type;
+pub use objection::{Objection, unless_rustc_objects};
 pub use shadowing::twin;
 
 use crate::front::{DefId, Facts, Items};
@@ -27,12 +31,20 @@ struct Context<'a> {
     facts: &'a Facts,
     /// The path of the checks.
     checks: TokenStream,
+    /// Where the front end failed, the errors that no copy has taken yet.
+    objections: Option<RefCell<Vec<Objection>>>,
 }
 
 /// The checks for the first unit, in which the front end found nothing wrong.
 pub fn confirm(program: &Program, items: &Items) -> TokenStream {
     let (private, facts) = (runtime::private(), items.take_facts());
-    let cx = Context { program, items, facts: &facts, checks: quote!(#private::confirm) };
+    let cx = Context {
+        program,
+        items,
+        facts: &facts,
+        checks: quote!(#private::confirm),
+        objections: None,
+    };
     let unit = &program.units[0];
     let imports = unit.imports.iter().map(|import| cx.import(import));
     let own = unit.items.iter().map(|item| cx.item(item));
@@ -87,10 +99,18 @@ impl Context<'_> {
         quote!(#checks::is_type::<#description, #ty>();)
     }
 
+    fn copy(&self, signature: &syn::Signature, block: &syn::Block) -> TokenStream {
+        match &self.objections {
+            None => body::copy(self, signature, block),
+            Some(objections) => objection::copy(&mut objections.borrow_mut(), signature, block),
+        }
+    }
+
     fn item(&self, item: &Item) -> TokenStream {
         match item {
+            Item::Const(_) | Item::Enum(_) if self.objections.is_some() => TokenStream::new(),
             Item::Fn(function) => {
-                let copy = body::copy(self, &function.sig, &function.block);
+                let copy = self.copy(&function.sig, &function.block);
                 quote!({ #copy })
             }
             Item::Const(constant) => {
@@ -101,9 +121,7 @@ impl Context<'_> {
             Item::Impl(block) => self.implementation(block),
             Item::Trait(definition) => {
                 let copies = definition.items.iter().filter_map(|member| match member {
-                    TraitItem::Fn(method) => {
-                        Some(body::copy(self, &method.sig, method.default.as_ref()?))
-                    }
+                    TraitItem::Fn(method) => Some(self.copy(&method.sig, method.default.as_ref()?)),
                     _ => None,
                 });
                 let (declared, arguments, clause) = definition.generics.split_for_impl();
@@ -119,7 +137,7 @@ impl Context<'_> {
             ImplItem::Fn(method) => Some(method),
             _ => None,
         });
-        let copies = methods.clone().map(|method| body::copy(self, &method.sig, &method.block));
+        let copies = methods.clone().map(|method| self.copy(&method.sig, &method.block));
         let (declared, arguments, clause) = block.generics.split_for_impl();
         let ty = &block.self_ty;
         let Some((implemented, _)) = &block.trait_ else {
