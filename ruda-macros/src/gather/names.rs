@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Mutex, PoisonError};
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::UseTree;
 use syn::ext::IdentExt;
@@ -51,25 +51,26 @@ pub fn spelling(path: &syn::Path) -> String {
     root.into_iter().chain(names).collect::<Vec<_>>().join("::")
 }
 
-/// The paths that are one name, which `items` use for no type and no module.
-pub fn functions<'a>(items: &[syn::Item], paths: &[&'a syn::Path]) -> Vec<&'a Ident> {
-    struct Types(HashSet<String>);
-    impl Visit<'_> for Types {
-        fn visit_type_path(&mut self, ty: &syn::TypePath) {
-            self.0.extend(ty.path.get_ident().map(Ident::to_string));
-            syn::visit::visit_type_path(self, ty);
-        }
-
-        fn visit_use_path(&mut self, path: &syn::UsePath) {
-            self.0.insert(path.ident.to_string());
+/// The paths that are one name, which `items` only ever call. No type or module is meant by it.
+pub fn functions<'a>(items: TokenStream, paths: &[&'a syn::Path]) -> Vec<&'a Ident> {
+    fn uncalled(tokens: TokenStream, names: &mut HashSet<String>) {
+        let is_arguments = |token: &TokenTree| matches!(token, TokenTree::Group(group) if group.delimiter() == Delimiter::Parenthesis);
+        let mut tokens = tokens.into_iter().peekable();
+        while let Some(token) = tokens.next() {
+            match token {
+                TokenTree::Group(group) => uncalled(group.stream(), names),
+                TokenTree::Ident(name) if !tokens.peek().is_some_and(is_arguments) => {
+                    names.insert(name.to_string());
+                }
+                _ => {}
+            }
         }
     }
-    let prefixes = paths.iter().filter(|path| path.segments.len() > 1);
-    let mut types = Types(prefixes.map(|path| path.segments[0].ident.to_string()).collect());
-    items.iter().for_each(|item| types.visit_item(item));
+    let mut others = HashSet::new();
+    uncalled(items, &mut others);
     let is_function = |name: &&Ident| {
         let name = name.to_string();
-        name.starts_with(char::is_lowercase) && !types.0.contains(&name)
+        name.starts_with(char::is_lowercase) && !others.contains(&name)
     };
     paths.iter().filter_map(|path| path.get_ident()).filter(is_function).collect()
 }

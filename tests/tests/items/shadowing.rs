@@ -39,6 +39,21 @@ fn a_member_of_a_device_module_may_shadow_a_glob() {
 }
 
 #[test]
+fn a_lower_case_name_may_be_a_type() {
+    #[device]
+    #[allow(non_camel_case_types)]
+    type real = f64;
+
+    #[kernel]
+    fn convert(out: &mut [f32]) {
+        assert!(out[0] as real == 0.0);
+        out[0] = bf16::from_bits(0x4000).to_f32();
+    }
+
+    assert_eq!(run!(convert::launch), [2.0]);
+}
+
+#[test]
 fn a_macro_may_write_a_kernel() {
     macro_rules! map {
         ($name:ident, $ty:ty, |$x:ident| $body:expr) => {
