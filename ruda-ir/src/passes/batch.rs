@@ -219,7 +219,8 @@ fn factor(loads: u32, adjacent: u32, size: usize) -> Option<u32> {
     if loads == 0 || loads > MAX_LOADS {
         return None;
     }
-    let wanted = if adjacent > 0 { 8 } else { (LOADS_IN_FLIGHT / loads).max(2) };
+    let wanted = (4 * LOADS_IN_FLIGHT / (4 * loads - 3 * adjacent)).clamp(2, 8);
+    let wanted = if adjacent > 0 { wanted.max(4) } else { wanted };
     power_of_two_up_to((wanted as usize).min(MAX_SIZE / size))
 }
 

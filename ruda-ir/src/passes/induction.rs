@@ -1,5 +1,6 @@
 //! Gives a counted loop a pointer to step for each address that is linear in its turn.
 
+use super::definitions::Definitions;
 use super::hash::FastMap;
 use super::tree;
 use super::write::Writer;
@@ -10,8 +11,9 @@ const MAX_POINTERS: usize = 16;
 
 /// Whether any loop changed. `function` is simplified, so its invariants are outside their loops.
 pub fn step_pointers(function: &mut Function) -> bool {
+    let definitions = Definitions::of(function);
     tree::rewrite_counted_loops(function, &mut |mut inst, out| {
-        let changed = step_loop(&mut inst, out);
+        let changed = step_loop(&mut inst, &definitions, out);
         out.insts.push(inst);
         changed
     })
@@ -24,8 +26,9 @@ struct Linear {
     step: Value,
 }
 
+/// A `pointer` that was `base + index * stride`.
 struct Stepped {
-    pointer: Value,
+    pointer: Value, base: Value, index: Value,
     initial: Value,
     step: Value,
     stride: u32,
@@ -34,13 +37,14 @@ struct Stepped {
 struct Finder<'a, 'f> {
     /// Writes ahead of the loop.
     out: &'a mut Writer<'f>,
+    definitions: &'a Definitions,
     turn: Value,
     /// The values that the loop defines, and for each its form if it is linear.
     inside: FastMap<Value, Option<Linear>>,
     found: Vec<Stepped>,
 }
 
-fn step_loop(inst: &mut Inst, out: &mut Writer) -> bool {
+fn step_loop(inst: &mut Inst, definitions: &Definitions, out: &mut Writer) -> bool {
     let Op::For { repeat, turn, .. } = &mut inst.op else { return false };
     if !tree::yields(&repeat.body) || breaks_to(&repeat.body, repeat.label) {
         return false;
@@ -48,11 +52,11 @@ fn step_loop(inst: &mut Inst, out: &mut Writer) -> bool {
     let linear = Linear { first: out.constant(Type::U64, 0), step: out.constant(Type::U64, 1) };
     let mut inside: FastMap<_, _> = repeat.carried.iter().map(|&value| (value, None)).collect();
     inside.insert(*turn, Some(linear));
-    let mut finder = Finder { out, turn: *turn, inside, found: Vec::new() };
+    let mut finder = Finder { out, definitions, turn: *turn, inside, found: Vec::new() };
     finder.region(&mut repeat.body);
     let found = finder.found;
     let mut end = out.nested();
-    for &Stepped { pointer, initial, step, stride } in &found {
+    for &Stepped { pointer, initial, step, stride, .. } in &found {
         let next = end.offset(pointer, step, stride);
         if let Exit::Yield(values) = &mut repeat.body.exit {
             values.push(next);
@@ -81,17 +85,17 @@ impl Finder<'_, '_> {
             let mut linear = None;
             match &mut inst.op {
                 &mut Op::Pure(Expr::Offset { base, index, stride }) => {
-                    if let Some(&Some(Linear { first, step })) = self.inside.get(&index)
-                        && !self.inside.contains_key(&base)
-                        && self.found.len() < MAX_POINTERS
-                    {
-                        let (pointer, initial) =
-                            (inst.results[0], self.out.offset(base, first, stride));
-                        self.found.push(Stepped { pointer, initial, step, stride });
-                        self.inside.insert(pointer, None);
-                        return false;
-                    }
-                }
+let pointer = inst.results[0];
+if let Some(beside) = self.beside_stepped(base, index, stride) {
+inst.op = Op::Pure(beside);
+} else if let Some(&Some(Linear { first, step })) = self.inside.get(&index)
+&& !self.inside.contains_key(&base) && self.found.len() < MAX_POINTERS {
+let initial = self.out.offset(base, first, stride);
+self.found.push(Stepped { pointer, base, index, initial, step, stride });
+self.inside.insert(pointer, None);
+return false;
+}
+}
                 &mut Op::Pure(expr) => linear = self.linear(expr, inst.results[0]),
                 Op::Loop { .. } | Op::For { .. } => {}
                 op => op.regions_mut().for_each(|nested| self.region(nested)),
@@ -100,6 +104,14 @@ impl Finder<'_, '_> {
             true
         });
     }
+
+    /// Another row of a walk that has a pointer already, at a fixed distance from that one.
+fn beside_stepped(&self, base: Value, index: Value, stride: u32) -> Option<Expr> {
+let Expr::Offset { base: row, index: distance, stride: pitch } = self.definitions.get(base)? else { return None };
+let mut found = self.found.iter();
+let first = found.find(|first| (first.base, first.index, first.stride) == (row, index, stride))?;
+Some(Expr::Offset { base: first.pointer, index: distance, stride: pitch })
+}
 
     fn linear(&mut self, expr: Expr, result: Value) -> Option<Linear> {
         if !matches!(self.out.function.ty(result), Type::U64 | Type::I64) {
