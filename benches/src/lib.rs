@@ -1,6 +1,7 @@
 //! The benchmarks' kernels and harness. Each figure is a ratio to a peer in the same run.
 
 pub mod comparison;
+pub mod held_out;
 pub mod mode;
 pub mod peer;
 pub mod suite;

@@ -76,6 +76,9 @@ impl Display for Table {
         for Row { name, baseline_milliseconds, ratios } in &self.rows {
             writeln!(out, "| {name} | {baseline_milliseconds:.3} |{}", cells(ratios))?;
         }
-        writeln!(out, "| **geometric mean** | |{}", cells(&self.geometric_means()))
+        if self.rows.len() > 1 {
+            writeln!(out, "| **geometric mean** | |{}", cells(&self.geometric_means()))?;
+        }
+        Ok(())
     }
 }

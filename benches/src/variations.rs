@@ -3,7 +3,17 @@
 use ruda::prelude::*;
 
 #[kernel(block = (32, 8))]
-pub fn sgemm_naive_iterators(a: &[f32], b: &[f32], c: &mut [f32], n: usize) {
+pub fn sgemm_naive_chunks(a: &[f32], b: &[f32], c: &mut [f32], n: usize) {
+    let (col, row) = (global_idx().x, global_idx().y);
+    if row >= n || col >= n {
+        return;
+    }
+    let pairs = a[row * n..][..n].iter().zip(b.chunks_exact(n));
+    c[row * n + col] = pairs.fold(0.0, |sum, (a, b)| a.mul_add(b[col], sum));
+}
+
+#[kernel(block = (32, 8))]
+pub fn sgemm_naive_strided(a: &[f32], b: &[f32], c: &mut [f32], n: usize) {
     let (col, row) = (global_idx().x, global_idx().y);
     if row >= n || col >= n {
         return;
@@ -61,14 +71,4 @@ pub fn sgemm_registers_one_check(a: &[f32], b: &[f32], c: &mut [f32], n: usize) 
         let (r, x) = (row + ty + j / 32 * 64 + j / 8 % 4, col + tx + j % 8 / 4 * 64 + j % 4);
         c[r * n + x] = sum[j / 8][j % 8];
     }
-}
-
-#[kernel(block = (32, 8))]
-pub fn sgemm_naive_chunks(a: &[f32], b: &[f32], c: &mut [f32], n: usize) {
-    let (col, row) = (global_idx().x, global_idx().y);
-    if row >= n || col >= n {
-        return;
-    }
-    let pairs = a[row * n..][..n].iter().zip(b.chunks_exact(n));
-    c[row * n + col] = pairs.fold(0.0, |sum, (a, b)| a.mul_add(b[col], sum));
 }

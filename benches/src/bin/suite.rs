@@ -5,7 +5,7 @@
 use ruda::prelude::*;
 use ruda_benches::comparison::{Case, Comparison};
 use ruda_benches::suite::*;
-use ruda_benches::variations::*;
+use ruda_benches::variations::sgemm_registers_one_check;
 use ruda_benches::{Result, launch};
 
 const N: usize = 1 << 26;
@@ -30,7 +30,7 @@ fn main() -> Result<()> {
         streaming(device, &mut bench)?;
         computing(device, &mut bench)?;
         let suite = bench.take_table();
-        variations(device, &mut bench)?;
+        one_check(device, &mut bench)?;
         (suite, bench.take_table())
     };
     let card = device.properties().name();
@@ -132,22 +132,10 @@ unsafe fn computing(device: &Device, bench: &mut Comparison) -> Result<()> {
 /// # Safety
 ///
 /// `bench` must hold `suite.cu`.
-unsafe fn variations(device: &Device, bench: &mut Comparison) -> Result<()> {
-    let x = &bench.floats::<f32>(N, 1)?;
+unsafe fn one_check(device: &Device, bench: &mut Comparison) -> Result<()> {
     let (a, b) = (&bench.floats::<f32>(4096 * 4096, 3)?, &bench.floats::<f32>(4096 * 4096, 4)?);
-    // SAFETY: these are the twins and arguments of the kernels that these are variations of.
+    // SAFETY: these are the twin and the arguments of `sgemm_registers`.
     unsafe {
-        bench.measure(
-            Case::new("softmax_iterators", N / 4096, 256, N).beside("softmax").within(ROUNDING),
-            |args, y| args.slice(x).slice(y).int(4096),
-            |mode, shape, y| launch!(mode, softmax_iterators(device, shape, x, y, 4096)),
-        )?;
-        bench.measure(
-            Case::new("sgemm_naive_iterators", (64, 256), (32, 8), 2048 * 2048)
-                .beside("sgemm_naive"),
-            |args, c| args.slice(a).slice(b).slice(c).int(2048),
-            |mode, shape, c| launch!(mode, sgemm_naive_iterators(device, shape, a, b, c, 2048)),
-        )?;
         bench.measure(
             Case::new("sgemm_registers_one_check", (32, 32), 256, a.len())
                 .beside("sgemm_registers"),

@@ -28,7 +28,9 @@ struct Linear {
 
 /// A `pointer` that was `base + index * stride`.
 struct Stepped {
-    pointer: Value, base: Value, index: Value,
+    pointer: Value,
+    base: Value,
+    index: Value,
     initial: Value,
     step: Value,
     stride: u32,
@@ -85,17 +87,19 @@ impl Finder<'_, '_> {
             let mut linear = None;
             match &mut inst.op {
                 &mut Op::Pure(Expr::Offset { base, index, stride }) => {
-let pointer = inst.results[0];
-if let Some(beside) = self.beside_stepped(base, index, stride) {
-inst.op = Op::Pure(beside);
-} else if let Some(&Some(Linear { first, step })) = self.inside.get(&index)
-&& !self.inside.contains_key(&base) && self.found.len() < MAX_POINTERS {
-let initial = self.out.offset(base, first, stride);
-self.found.push(Stepped { pointer, base, index, initial, step, stride });
-self.inside.insert(pointer, None);
-return false;
-}
-}
+                    let pointer = inst.results[0];
+                    if let Some(beside) = self.beside_stepped(base, index, stride) {
+                        inst.op = Op::Pure(beside);
+                    } else if let Some(&Some(Linear { first, step })) = self.inside.get(&index)
+                        && !self.inside.contains_key(&base)
+                        && self.found.len() < MAX_POINTERS
+                    {
+                        let initial = self.out.offset(base, first, stride);
+                        self.found.push(Stepped { pointer, base, index, initial, step, stride });
+                        self.inside.insert(pointer, None);
+                        return false;
+                    }
+                }
                 &mut Op::Pure(expr) => linear = self.linear(expr, inst.results[0]),
                 Op::Loop { .. } | Op::For { .. } => {}
                 op => op.regions_mut().for_each(|nested| self.region(nested)),
@@ -106,12 +110,17 @@ return false;
     }
 
     /// Another row of a walk that has a pointer already, at a fixed distance from that one.
-fn beside_stepped(&self, base: Value, index: Value, stride: u32) -> Option<Expr> {
-let Expr::Offset { base: row, index: distance, stride: pitch } = self.definitions.get(base)? else { return None };
-let mut found = self.found.iter();
-let first = found.find(|first| (first.base, first.index, first.stride) == (row, index, stride))?;
-Some(Expr::Offset { base: first.pointer, index: distance, stride: pitch })
-}
+    fn beside_stepped(&self, base: Value, index: Value, stride: u32) -> Option<Expr> {
+        let Expr::Offset { base: row, index: distance, stride: pitch } =
+            self.definitions.get(base)?
+        else {
+            return None;
+        };
+        let mut found = self.found.iter();
+        let first =
+            found.find(|first| (first.base, first.index, first.stride) == (row, index, stride))?;
+        Some(Expr::Offset { base: first.pointer, index: distance, stride: pitch })
+    }
 
     fn linear(&mut self, expr: Expr, result: Value) -> Option<Linear> {
         if !matches!(self.out.function.ty(result), Type::U64 | Type::I64) {
