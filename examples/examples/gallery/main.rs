@@ -64,13 +64,13 @@ fn run_unchecked(case: &Case) -> Result {
     // SAFETY: none, on purpose. Some of these kernels leave their buffers by a few bytes, for a
     // memory checker to find, in a process that then uses nothing from the device.
     unsafe { (case.launch_bug_unchecked)(&device, &mut buffers)? };
-    if let Err(error @ ruda::Error::Timeout(_)) = device.synchronize_timeout(Duration::from_secs(2))
-    {
+    let outcome = device.synchronize_timeout(Duration::from_secs(2));
+    if let Err(error @ ruda::Error::Timeout(_)) = &outcome {
         // Only the end of the process stops an unchecked kernel.
         eprintln!("{error}");
         std::process::exit(1);
     }
-    Ok(())
+    Ok(outcome?)
 }
 
 fn main() -> ExitCode {

@@ -27,6 +27,8 @@ struct Grid<'a> {
     /// How many blocks to keep running.
     width: usize,
     max_width: usize,
+    /// Whether the sanitizer has had to give up precision about blocks that have ended.
+    forgetful: bool,
 }
 
 pub fn run(program: &Program, memory: &Memory, launch: &Launch) -> Result<()> {
@@ -48,8 +50,15 @@ pub fn run(program: &Program, memory: &Memory, launch: &Launch) -> Result<()> {
     let max_width = (MAX_RESIDENT_BYTES / block_bytes.max(1))
         .clamp(1, MAX_RESIDENT_BLOCKS)
         .min(MAX_RESIDENT_WARPS / warps);
-    let mut grid =
-        Grid { machine, resident: Vec::new(), spare: Vec::new(), started: 0, width: 1, max_width };
+    let mut grid = Grid {
+        machine,
+        resident: Vec::new(),
+        spare: Vec::new(),
+        started: 0,
+        width: 1,
+        max_width,
+        forgetful: false,
+    };
     // A bad value that was read before explains whatever else went wrong.
     grid.run().map_err(|fault| {
         let earlier = grid.resident.iter_mut().find_map(|block| block.state.uninitialized.take());
@@ -68,6 +77,9 @@ impl Grid<'_> {
             if launch.stop.is_some_and(|stop| stop.load(Ordering::Relaxed)) {
                 return Err(self.machine.hang(Hang::Stopped, &self.resident));
             }
+            if self.machine.has_release {
+                self.bound_the_cost_of_ordering();
+            }
             for block in &mut self.resident {
                 block.take_turn(&mut self.machine)?;
             }
@@ -82,17 +94,31 @@ impl Grid<'_> {
                 }
                 Verdict::MayWait => self.start_blocks(2 * self.resident.len()),
                 // Each would end at its loop's next poll.
-                Verdict::Repeats if self.machine.has_failed() => {
+                Verdict::Waits | Verdict::Repeats if self.machine.has_failed() => {
                     self.spare.append(&mut self.resident);
-                    stall = Stall::default();
+                    stall.start_again();
                 }
-                Verdict::Repeats if !self.can_start_block() && self.machine.history.is_some() => {
+                Verdict::Waits | Verdict::Repeats if self.can_start_block() => {
+                    self.width = 2 * self.resident.len();
+                    stall.start_again();
+                }
+                Verdict::Repeats if self.machine.history.is_some() => {
                     return Err(self.machine.hang(Hang::Deadlock, &self.resident));
                 }
-                Verdict::Waits | Verdict::Repeats => {
-                    self.width = (2 * self.resident.len()).min(self.max_width)
-                }
+                Verdict::Waits | Verdict::Repeats => {}
             }
+        }
+    }
+
+    /// All blocks forget at once, as each passes what it knows to the others.
+    fn bound_the_cost_of_ordering(&mut self) {
+        let mut histories = self.resident.iter().filter_map(|block| block.state.history.as_ref());
+        self.forgetful |= histories.any(|history| history.order.is_too_costly());
+        if self.forgetful {
+            let oldest = self.resident[0].state.number as u32;
+            let histories =
+                self.resident.iter_mut().filter_map(|block| block.state.history.as_mut());
+            histories.for_each(|history| history.order.forget_blocks_before(oldest));
         }
     }
 

@@ -40,6 +40,11 @@ pub struct Stall {
 }
 
 impl Stall {
+    /// For when other blocks have started.
+    pub fn start_again(&mut self) {
+        *self = Stall { repeated: self.repeated, ..Stall::default() };
+    }
+
     pub fn observe(&mut self, round: Round, blocks: &mut [Block], machine: &Machine) -> Verdict {
         if round.thread_ended {
             *self = Stall::default();
@@ -65,7 +70,9 @@ impl Stall {
 
         // Snapshots at ever longer intervals find a cycle of any length, at a bounded share of time.
         let first = if self.repeated { SNAPSHOT_AFTER_REPEAT } else { FIRST_SNAPSHOT };
-        let takes_snapshot = self.quiet_rounds >= first && self.quiet_rounds.is_power_of_two();
+        let is_due = |rounds: u64, first| rounds >= first && rounds.is_power_of_two();
+        let takes_snapshot = is_due(self.quiet_rounds, first);
+        let follows_snapshot = is_due(self.quiet_rounds.saturating_sub(1), FIRST_SNAPSHOT);
         if takes_snapshot {
             let until = self.quiet_rounds + (self.quiet_rounds / 8).max(FIRST_SNAPSHOT / 2);
             self.snapshot = Some((hashes().collect(), until));
@@ -74,9 +81,10 @@ impl Stall {
             let warps = blocks.iter_mut().flat_map(|block| &mut block.warps);
             warps.for_each(|warp| warp.laps = [None, warp.laps[0]]);
         }
-        let is_long = self.rounds >= FIRST_SUSPICION && self.rounds.is_power_of_two();
+        let is_long = is_due(self.rounds, FIRST_SUSPICION);
         match round.waited {
-            true if takes_snapshot && !round.computed => Verdict::Waits,
+            // One round later, so that a repeat is seen first.
+            true if follows_snapshot && !round.computed => Verdict::Waits,
             true if is_long && self.rounds.ilog2().is_multiple_of(2) => Verdict::MayWait,
             _ => Verdict::Progress,
         }

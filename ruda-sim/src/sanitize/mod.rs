@@ -101,7 +101,7 @@ impl History {
         }
         let passed = order.write(thread, release);
         if !passed.is_empty() {
-            self.released.entry(touch.address).or_default().join(&passed);
+            order.pass_on(&passed, self.released.entry(touch.address).or_default());
         }
     }
 }

@@ -7,11 +7,15 @@
 
 use std::ops::Range;
 
-use super::knowledge::Knowledge;
+use super::knowledge::{Effort, Knowledge};
 use crate::program::LANES;
 
 const THREAD_BITS: u32 = 10;
 const MAX_THREADS: usize = 1 << THREAD_BITS;
+
+/// A block's joins are too costly past this many nodes each, and this many in all.
+const MAX_NODES_A_JOIN: u64 = 64;
+const MAX_NODES_A_BLOCK: u64 = 1 << 18;
 
 /// One access.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -87,6 +91,7 @@ pub struct Order {
     warp_barriers: [u32; MAX_THREADS / LANES],
     /// Empty until a thread has any.
     views: Vec<View>,
+    effort: Effort,
 }
 
 impl Order {
@@ -98,6 +103,7 @@ impl Order {
             barrier: 0,
             warp_barriers: [0; MAX_THREADS / LANES],
             views: Vec::new(),
+            effort: Effort::default(),
         }
     }
 
@@ -123,9 +129,20 @@ impl Order {
 
     fn is_known(&self, earlier: Stamp, thread: usize) -> bool {
         let known = &self.views[thread].known;
-        agents(earlier.block, earlier.thread())
-            .into_iter()
-            .any(|agent| earlier.time < known.time_of(agent))
+        agents(earlier.block, earlier.thread()).into_iter().any(|agent| {
+            earlier.time < known.time_of(agent) || (agent < self.effort.floor && !known.is_empty())
+        })
+    }
+
+    /// Threads that each take several of many locks make clocks that differ in ever more entries.
+    pub fn is_too_costly(&self) -> bool {
+        self.effort.nodes_visited > MAX_NODES_A_BLOCK.max(MAX_NODES_A_JOIN * self.effort.joins)
+    }
+
+    /// From now on, a thread that has acquired anything comes after all blocks before `block`.
+    /// That keeps time linear. It can hide a race, but cannot invent one.
+    pub fn forget_blocks_before(&mut self, block: u32) {
+        self.effort.floor = agents(block, 0)[2];
     }
 
     /// Whether the clock is about to run out, after billions of barriers in one block.
@@ -155,9 +172,9 @@ impl Order {
         let Some(views) = self.views.get_mut(threads) else { return };
         let mut all = View::default();
         for view in &*views {
-            all.known.join(&view.known);
-            all.seen.join(&view.seen);
-            all.fenced.join(&view.fenced);
+            all.known.join(&view.known, &mut self.effort);
+            all.seen.join(&view.seen, &mut self.effort);
+            all.fenced.join(&view.fenced, &mut self.effort);
         }
         views.fill(all);
     }
@@ -179,28 +196,32 @@ impl Order {
 
     pub fn fence(&mut self, thread: usize, acquire: bool, release: bool) {
         if acquire {
-            let view = self.view(thread);
-            view.known.join(&std::mem::take(&mut view.seen));
+            let seen = std::mem::take(&mut self.view(thread).seen);
+            self.read(thread, &seen, true);
         }
         if release {
-            let past = self.past(thread);
-            self.view(thread).fenced.join(&past);
+            self.view(thread).fenced = self.past(thread);
         }
     }
 
     /// `thread` has read atomically from a location that carries `released`.
     pub fn read(&mut self, thread: usize, released: &Knowledge, acquire: bool) {
-        let view = self.view(thread);
-        if acquire { &mut view.known } else { &mut view.seen }.join(released);
+        self.views.resize_with(self.threads, View::default);
+        let view = &mut self.views[thread];
+        if acquire { &mut view.known } else { &mut view.seen }.join(released, &mut self.effort);
+    }
+
+    /// Adds what `passed` knows to what a location carries.
+    pub fn pass_on(&mut self, passed: &Knowledge, released: &mut Knowledge) {
+        released.join(passed, &mut self.effort);
     }
 
     /// What an atomic write by `thread` passes on.
     pub fn write(&mut self, thread: usize, release: bool) -> Knowledge {
-        let mut passed = self.views.get(thread).map(|view| view.fenced.clone()).unwrap_or_default();
         if release {
-            passed.join(&self.past(thread));
+            return self.past(thread);
         }
-        passed
+        self.views.get(thread).map(|view| view.fenced.clone()).unwrap_or_default()
     }
 }
 

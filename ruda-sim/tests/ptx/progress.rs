@@ -49,7 +49,7 @@ fn blocks_can_wait_for_later_ones() {
 
 #[test]
 fn a_wait_for_more_blocks_than_a_gpu_holds_is_a_deadlock() {
-    let fault = grid(5000, 1).fault(
+    let fault = Run { step_limit: 2_000_000, ..grid(5000, 1) }.fault(
         "atom.global.add.u32 %r0, [%data], 1;
         again: ld.relaxed.gpu.global.u32 %r0, [%data];
         setp.lt.u32 %p0, %r0, 5000; @%p0 bra again;",
@@ -110,4 +110,22 @@ fn another_thread_can_stop_a_run() {
         running.join().unwrap()
     });
     assert_eq!((fault.kind, fault.witnesses.len()), (FaultKind::Stopped, 1));
+}
+
+/// Exact clocks would make this quadratic, so the sanitizer forgets the blocks that have ended.
+#[test]
+fn many_locks_raise_no_alarm_and_a_late_race_is_still_found() {
+    let body = |racer: u32| {
+        format!(
+        "mov.u32 %r1, 0; mul.lo.u32 %r2, %i, 7;
+        next: rem.u32 %r2, %r2, 61; mad.wide.u32 %rd0, %r2, 8, %data;
+        lock: atom.acquire.gpu.global.exch.b32 %r0, [%rd0], 1; setp.ne.u32 %p0, %r0, 0; @%p0 bra lock;
+        ld.global.u32 %r3, [%rd0+4]; add.u32 %r3, %r3, 1; st.global.u32 [%rd0+4], %r3;
+        st.release.gpu.global.u32 [%rd0], 0;
+        add.u32 %r2, %r2, 13; add.u32 %r1, %r1, 1; setp.lt.u32 %p0, %r1, 8; @%p0 bra next;
+        setp.eq.u32 %p0, %b, {racer}; @%p0 st.global.u32 [%data+800], 0;"
+    )
+    };
+    assert_eq!(grid(12, 128).run(&body(12)).iter().sum::<u32>(), 12 * 128 * 8);
+    assert_eq!(grid(12, 128).fault(&body(11)).message, "data race on `data[200]`");
 }
