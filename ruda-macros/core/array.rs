@@ -32,6 +32,9 @@ impl<T, I: SliceIndex<[T]>, const N: usize> IndexMut<I> for [T; N] {
     }
 }
 
+#[each(A in [[T; N], &[T; N], &mut [T; N]])]
+impl<T, const N: usize> AsRef<[T]> for A { fn as_ref(&self) -> &[T] { &self[..] } }
+
 impl<T: Clone, const N: usize> Clone for [T; N] {
     fn clone(&self) -> Self { from_fn(|i| T::clone(intrinsics::element(self.as_slice(), i))) }
 }

@@ -24,6 +24,7 @@ pub mod default {
 pub mod convert {
     pub trait From<T> { fn from(value: T) -> Self; }
     pub trait Into<T> { fn into(self) -> T; }
+    pub trait AsRef<T> { fn as_ref(&self) -> &T; }
     pub trait TryFrom<T> {
         type Error;
         fn try_from(value: T) -> Result<Self, Self::Error>;

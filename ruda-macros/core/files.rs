@@ -19,6 +19,8 @@
     ("std::num", include_str!("num/integer.rs")),
     ("std::num", include_str!("num/float.rs")),
     ("std::num", include_str!("num/convert.rs")),
+    ("std::num", include_str!("num/wrapping.rs")),
+    ("std::num", include_str!("num/ascii.rs")),
     ("std", include_str!("num/consts.rs")),
     ("std::num", include_str!("math/parts.rs")),
     ("std::num", include_str!("math/polynomials.rs")),

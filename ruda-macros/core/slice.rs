@@ -215,6 +215,23 @@ impl<T> [T] {
         for (to, from) in self.iter_mut().zip(source) { T::clone_from(to, from) }
     }
 
+    pub fn swap_with_slice(&mut self, other: &mut [T]) {
+        intrinsics::check_bounds(
+            other.len() == self.len(), "destination and source slices have different lengths", ());
+        for (a, b) in self.iter_mut().zip(other) { mem::swap(a, b) }
+    }
+
+    pub fn copy_within<R: SliceIndex<[T], Output = [T]>>(&mut self, source: R, dest: usize) {
+        let source = &self[source];
+        intrinsics::check_bounds(dest <= self.len() - source.len(), "dest is out of bounds", ());
+        let target = intrinsics::subslice_mut(self, dest, source.len());
+        let forward = target.as_ptr().addr() <= source.as_ptr().addr();
+        for turn in 0..source.len() {
+            let i = if forward { turn } else { source.len() - 1 - turn };
+            *intrinsics::element_mut(target, i) = *intrinsics::element(source, i);
+        }
+    }
+
     pub fn reverse(&mut self) {
         let len = self.len();
         for i in 0..len / 2 {
@@ -273,14 +290,17 @@ impl<T> [T] {
         found.unwrap_or_else(|index| index)
     }
 
-    pub fn sort_unstable(&mut self) where T: Ord { self.sort_unstable_by(|a, b| T::cmp(a, b)) }
+    pub fn sort(&mut self) where T: Ord { self.sort_by(|a, b| T::cmp(a, b)) }
+    pub fn sort_unstable(&mut self) where T: Ord { self.sort() }
+    pub fn sort_unstable_by<F: FnMut(&T, &T) -> Ordering>(&mut self, f: F) { self.sort_by(f) }
+    pub fn sort_unstable_by_key<K: Ord, F: FnMut(&T) -> K>(&mut self, f: F) { self.sort_by_key(f) }
 
-    pub fn sort_unstable_by_key<K: Ord, F: FnMut(&T) -> K>(&mut self, mut key: F) {
-        self.sort_unstable_by(|a, b| K::cmp(&key(a), &key(b)))
+    pub fn sort_by_key<K: Ord, F: FnMut(&T) -> K>(&mut self, mut key: F) {
+        self.sort_by(|a, b| K::cmp(&key(a), &key(b)))
     }
 
-    /// An insertion sort: one thread sorts only a few items, and on those std keeps this order too.
-    pub fn sort_unstable_by<F: FnMut(&T, &T) -> Ordering>(&mut self, mut compare: F) {
+    /// An insertion sort, which is stable and needs no memory. One thread sorts only a few items.
+    pub fn sort_by<F: FnMut(&T, &T) -> Ordering>(&mut self, mut compare: F) {
         for end in 1..self.len() {
             for i in (0..end).rev() {
                 let earlier = intrinsics::element_mut(self, i);
@@ -337,3 +357,6 @@ impl<T: Ord> Ord for [T] {
         self.len().cmp(&other.len())
     }
 }
+
+#[each(S in [[T], &[T], &mut [T]])]
+impl<T> AsRef<[T]> for S { fn as_ref(&self) -> &[T] { &self[..] } }
