@@ -39,3 +39,7 @@ pub fn expect_same<T: PartialEq + std::fmt::Debug>(what: &str, device: &[T], hos
         }
     }
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/guide.md")]
+struct Guide;
