@@ -1,0 +1,14 @@
+//! The embedded core: each method and iterator against rustc's own result, and the GPU operations
+//! against their definitions.
+
+#[macro_use]
+mod oracle;
+
+mod atomics;
+mod collectives;
+mod floats;
+mod integers;
+mod iterators;
+mod math;
+mod options;
+mod slices;
