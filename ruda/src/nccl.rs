@@ -294,3 +294,33 @@ fn probe() -> Result<()> {
 fn failed(what: &str, NcclError(code): NcclError) -> Error {
     Error::Driver(format!("NCCL's {what} failed with {code:?}; NCCL_DEBUG=WARN says why"))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Device;
+
+    #[test]
+    fn the_simulator_has_no_collectives() {
+        let joined = Communicator::new(&Device::simulator(), Id::from_bytes([0; 128]), 0, 1);
+        assert!(matches!(joined, Err(Error::Unsupported(_))));
+    }
+
+    #[test]
+    #[ignore = "needs a GPU and NCCL"]
+    fn one_rank_gets_its_own_data_back_and_wrong_sizes_are_refused() -> Result<()> {
+        let (device, id) = (Device::cuda(0)?, Id::new()?);
+        assert!(matches!(Communicator::new(&device, id, 1, 1), Err(Error::Usage(_))));
+        let ranks = Communicator::new(&device, id, 0, 1)?;
+        let values = [bf16::ONE, bf16::PI];
+        let (x, mut y) = (device.upload(&values)?, device.zeros(8)?);
+        ranks.all_reduce(&x, &mut y.slice_mut(..2), Reduction::Mean)?;
+        ranks.all_gather(&x, &mut y.slice_mut(2..4))?;
+        ranks.reduce_scatter(&x, &mut y.slice_mut(4..6), Reduction::Max)?;
+        ranks.broadcast(&x, &mut y.slice_mut(6..), 0)?;
+        assert_eq!(y.to_vec()?, values.repeat(4));
+        assert!(matches!(ranks.all_gather(&x, &mut y), Err(Error::Usage(_))));
+        assert!(matches!(ranks.broadcast(&x, &mut y.slice_mut(..2), 1), Err(Error::Usage(_))));
+        Ok(())
+    }
+}

@@ -61,7 +61,7 @@ impl Allocation {
     pub fn borrowed<T>(queue: &Arc<Queue>, address: u64, len: usize) -> Result<Arc<Allocation>> {
         let bytes = layout::<T>(len)?.size();
         Allocation::new(queue, bytes, || {
-            let aligned = address != 0 && address % align_of::<T>() as u64 == 0;
+            let aligned = address != 0 && address.is_multiple_of(align_of::<T>() as u64);
             match address.checked_add(bytes as u64) {
                 Some(_) if aligned => Ok((address, Backing::Borrowed)),
                 _ => Err(Error::Usage(format!(

@@ -272,7 +272,7 @@ fn disjoint<const N: usize>(
 
 fn cast_len<T, U>(address: u64, len: usize) -> Result<usize> {
     let (bytes, size, align) = (len * size_of::<T>(), size_of::<U>(), align_of::<U>());
-    let problem = if bytes > 0 && address % align as u64 != 0 {
+    let problem = if bytes > 0 && !address.is_multiple_of(align as u64) {
         format!("their address is not a multiple of {align}")
     } else if size == 0 || bytes % size != 0 {
         format!("{bytes} bytes are not a whole number of elements of {size} bytes")

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use super::Stream;
 use super::queue::{CAPTURED, Effect, Queue, Turn};
 use crate::backend::{Recording, Storage};
+use crate::launch::Plan;
 use crate::memory::{Arg, Held};
 use crate::{Error, Result, lock};
 
@@ -32,16 +33,15 @@ thread_local! {
 pub struct Graph {
     recording: Recording,
     buffers: Vec<Held>,
-    prints: bool,
-    validates: bool,
+    plans: Vec<&'static Plan>,
     stream: Stream,
 }
 
 pub(crate) struct Capture {
     thread: std::thread::ThreadId,
     buffers: Vec<Held>,
-    pub prints: bool,
-    pub validates: bool,
+    /// Each once, in the order of its latest launch.
+    pub plans: Vec<&'static Plan>,
     /// Memory of buffers dropped meanwhile. Freeing it now would be recorded.
     garbage: Vec<Storage>,
 }
@@ -69,9 +69,9 @@ impl Stream {
     ) -> Result<Graph, E> {
         let recorder = Recorder::start(self.queue())?;
         record()?;
-        let (recording, Capture { buffers, prints, validates, .. }) =
+        let (recording, Capture { buffers, plans, .. }) =
             recorder.finish().expect("only the recorder ends a capture");
-        Ok(Graph { recording: recording?, buffers, prints, validates, stream: self.clone() })
+        Ok(Graph { recording: recording?, buffers, plans, stream: self.clone() })
     }
 }
 
@@ -90,7 +90,7 @@ impl Graph {
         let mut args: Vec<_> = self.buffers.iter().map(Held::arg).collect();
         queue.submit(&mut args, Effect::Compute, |turn, _| {
             turn.refuse_capture("a replay")?;
-            turn.note_kernels(self.prints, self.validates)?;
+            self.plans.iter().try_for_each(|plan| turn.note_kernel(plan))?;
             let (first, latest) = turn.state.replays;
             let first = if latest <= queue.completed() { turn.number } else { first };
             turn.state.replays = (first, turn.number);
@@ -118,8 +118,7 @@ impl<'a> Recorder<'a> {
         state.capture = Some(Capture {
             thread: std::thread::current().id(),
             buffers: Vec::new(),
-            prints: false,
-            validates: false,
+            plans: Vec::new(),
             garbage: Vec::new(),
         });
         CAPTURING.set(Some(queue.clone()));

@@ -8,8 +8,9 @@ use super::prints::Prints;
 use super::watcher::Watcher;
 use crate::backend::{Engine, Marker, Purpose};
 use crate::device::Shared;
+use crate::launch::Plan;
 use crate::memory::{Arg, Origin};
-use crate::{Error, Fault, LaunchInfo, Result, lock};
+use crate::{Error, Fault, LaunchInfo, Result, Variant, lock};
 
 /// Set in the number of a launch that was recorded in a graph.
 pub(crate) const CAPTURED: u64 = 1 << 62;
@@ -235,20 +236,23 @@ impl Turn<'_> {
     #[inline]
     pub fn note_launch(&mut self, launch: LaunchInfo) -> Result<()> {
         self.state.last_launch = Some(launch);
-        self.note_kernels(launch.plan.image().prints, launch.variant() == crate::Variant::Validate)
+        self.note_kernel(launch.plan)
     }
 
     #[inline]
-    pub(super) fn note_kernels(&mut self, prints: bool, validates: bool) -> Result<()> {
+    pub(super) fn note_kernel(&mut self, plan: &'static Plan) -> Result<()> {
         if let Some(capture) = &mut self.state.capture {
-            capture.prints |= prints;
-            capture.validates |= validates;
+            capture.plans.retain(|known| known.number != plan.number);
+            capture.plans.push(plan);
             return Ok(());
         }
-        if validates {
+        if let Some(gpu) = self.queue.device.target.gpu() {
+            gpu.note_launch(plan);
+        }
+        if plan.variant == Variant::Validate {
             self.queue.validated.store(self.number, Relaxed);
         }
-        if prints {
+        if plan.image().prints {
             self.state.prints.prepare(self.queue)?;
             self.state.prints.pending = true;
         }

@@ -39,11 +39,7 @@ pub fn slow_sum(turns: u32, x: &[u32], out: &mut [u32]) {
     for _ in 0..turns {
         atomic::add(&mut out[1], 1);
     }
-    let mut sum = 0;
-    for i in 0..x.len() {
-        sum += x[i];
-    }
-    out[0] = sum;
+    out[0] = x.iter().sum();
 }
 
 /// Long enough for the host to queue much more meanwhile.

@@ -10,7 +10,7 @@ fn churn(turns: u32, x: &[f32]) -> f32 {
     let mut live = [0.0f32; 120];
     #[unroll]
     for i in 0..120 {
-        live[i] = x[i];
+        live[i] = 2.0 * x[i];
     }
     for _ in 0..turns {
         #[unroll]

@@ -203,7 +203,6 @@ fn properties(driver: &Driver, context: &CudaContext) -> Result<Properties, Driv
         max_shared_bytes_per_block: get(
             Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
         )?,
-        ..Properties::simulator()
     })
 }
 

@@ -168,7 +168,8 @@ impl GpuStream {
     /// Reads no host memory later on, so it can be captured in a graph.
     pub fn fill(&self, to: u64, pattern: &[u8], count: u64) -> Result<()> {
         let (size, total) = (pattern.len() as u64, pattern.len() as u64 * count);
-        let word = [4, 2, 1].into_iter().find(|word| (to | size) % word == 0).unwrap_or(1);
+        let word =
+            [4, 2, 1].into_iter().find(|&word| (to | size).is_multiple_of(word)).unwrap_or(1);
         let words = pattern.chunks(word as usize);
         if words.clone().all(|other| pattern.starts_with(other)) {
             return self.set(to, &pattern[..word as usize], total / word);
@@ -218,7 +219,6 @@ impl GpuStream {
         let ([gx, gy, gz], [bx, by, bz]) = (dispatch.grid, dispatch.shape.block);
         let (function, shared) = (module.function, dispatch.shape.shared_bytes);
         let params = pointers.as_mut_ptr().cast::<*mut c_void>();
-        self.gpu.note_launch(dispatch.plan);
         // SAFETY: there is one pointer for each parameter, and the driver copies them at once.
         self.call("cuLaunchKernel", |stream| unsafe {
             sys::cuLaunchKernel(
