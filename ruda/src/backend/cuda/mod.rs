@@ -22,6 +22,8 @@ use crate::{Error, Properties, Result, lock};
 
 /// The oldest architecture that ruda emits PTX for.
 const BASELINE: (u32, u32) = (7, 5);
+/// The bindings that cudarc picks beside a CUDA 11 toolkit lack its name.
+const INVALID_CLUSTER_SIZE: u32 = 912;
 /// How many launches a hardware fault names.
 const RECENT: usize = 8;
 
@@ -128,7 +130,7 @@ impl Gpu {
         if code == CUresult::CUDA_ERROR_OUT_OF_MEMORY {
             return Error::OutOfMemory(format!("{what} failed: {reason}"));
         }
-        if code == CUresult::CUDA_ERROR_INVALID_CLUSTER_SIZE {
+        if code as u32 == INVALID_CLUSTER_SIZE {
             return Error::Launch(format!(
                 "the grid's x must be a multiple of the kernel's `cluster` option: {reason}"
             ));
