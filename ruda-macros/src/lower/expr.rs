@@ -8,7 +8,7 @@ use super::builder::Flow;
 use super::function::{Binding, FunctionLowering};
 use super::place::{Location, Place};
 use super::repr::{Kind, Repr};
-use super::usage::Use;
+use super::usage::{Use, field_path};
 use crate::front::tree::{Expr, ExprKind};
 use crate::front::{Mutability, Ty, TyKind};
 
@@ -27,9 +27,17 @@ impl<'a> FunctionLowering<'a, '_> {
             self.blame = expr.span;
         }
         let repr = self.repr_of(expr.ty)?;
+        self.require_size(&repr)?;
         let never = repr.ty.kind() == TyKind::Never;
         let place = self.evaluate(expr, repr)?;
         if never { Err(Exit::Unreachable) } else { Ok(place) }
+    }
+
+    pub fn require_size(&mut self, repr: &Repr) -> Flow<()> {
+        match repr.kind {
+            Kind::Slice { .. } => Err(self.invalid("a slice has no size, so it cannot be a value")),
+            _ => Ok(()),
+        }
     }
 
     /// Evaluates an expression of a scalar type.
@@ -170,8 +178,11 @@ impl<'a> FunctionLowering<'a, '_> {
     /// Evaluates as far as finding the place. Other expressions give their value.
     pub fn place(&mut self, expr: &'a Expr, access: Access) -> Flow<Place> {
         let place = match &expr.kind {
-            ExprKind::Local(local) => self.local(local.0 as usize)?,
-            ExprKind::Field(base, index) => self.place(base, access)?.field(0, *index),
+            ExprKind::Local(local) => self.variable(local.0 as usize, &[])?,
+            ExprKind::Field(base, index) => match field_path(expr) {
+                Some((local, fields)) => self.variable(local, &fields)?,
+                None => self.place(base, access)?.field(0, *index),
+            },
             ExprKind::Deref(pointer) => {
                 let pointer = self.value(pointer)?;
                 self.deref(&pointer)?
@@ -189,11 +200,18 @@ impl<'a> FunctionLowering<'a, '_> {
         if place.repr.ty.kind() == TyKind::Never { Err(Exit::Unreachable) } else { Ok(place) }
     }
 
-    pub fn local(&mut self, local: usize) -> Flow<Place> {
-        match &self.locals[local] {
-            Binding::Bound(place) | Binding::Reserved(place) => Ok(place.clone()),
-            Binding::Unbound => Err(self.invalid("this variable has no value yet")),
-        }
+    fn variable(&mut self, local: usize, fields: &[u32]) -> Flow<Place> {
+        let found = match &self.locals[local] {
+            Binding::Bound(place) | Binding::Reserved(place) => Some((place, fields)),
+            Binding::Captured(parts) => parts
+                .iter()
+                .find_map(|(path, place)| Some((place, fields.strip_prefix(&path[..])?))),
+            Binding::Unbound => None,
+        };
+        let Some((place, fields)) = found else {
+            return Err(self.invalid("this variable has no value yet"));
+        };
+        Ok(fields.iter().fold(place.clone(), |place, &field| place.field(0, field)))
     }
 
     fn check_index(&mut self, sequence: &Place, index: Value, access: Access) {
@@ -311,10 +329,11 @@ impl<'a> FunctionLowering<'a, '_> {
     fn closure(&mut self, expr: &'a Expr, repr: Rc<Repr>, index: u32) -> Flow<Place> {
         self.locate(expr.span);
         let mut fields = Vec::new();
-        for ((local, by_ref), field) in self.captures(index)?.into_iter().zip(&repr.variants()[0]) {
-            let place = self.local(local)?;
+        for ((capture, by_ref), field) in self.captures(index)?.into_iter().zip(&repr.variants()[0])
+        {
+            let place = self.variable(capture.local, &capture.fields)?;
             fields.push(if by_ref {
-                let changes = self.usage.locals[local] == Use::Changed;
+                let changes = capture.used == Use::Changed;
                 let mutability = if changes { Mutability::Mutable } else { Mutability::Shared };
                 Place::flat(field.repr.clone(), self.borrow(place, mutability))
             } else {

@@ -9,7 +9,7 @@ use super::control::{Join, Scope};
 use super::module::{Callee, ModuleLowering};
 use super::place::{Place, Storage};
 use super::repr::{Repr, Unrepresentable};
-use super::usage::Usage;
+use super::usage::{Capture, Usage};
 use crate::front::tree::{Expr, Pat};
 use crate::front::{Body, Diagnostic, Instance, Items, Span, Ty, TyKind, args};
 
@@ -37,6 +37,8 @@ pub enum Binding {
     /// Memory that the pattern to come stores into, since it binds the local in several branches.
     Reserved(Place),
     Bound(Place),
+    /// In a closure, the parts that it holds, each with the fields that lead there.
+    Captured(Vec<(Vec<u32>, Place)>),
 }
 
 impl<'a, 'm> FunctionLowering<'a, 'm> {
@@ -110,19 +112,22 @@ impl<'a, 'm> FunctionLowering<'a, 'm> {
     fn bind_captures(&mut self, index: u32) -> Flow<()> {
         let ty = Ty::new(TyKind::Closure(self.instance.def, index, self.instance.args));
         let closure = Place::memory(self.repr(ty)?, self.b.param(Type::Ptr), Storage::Live);
-        for (field, (local, by_ref)) in self.captures(index)?.into_iter().enumerate() {
-            let place = closure.field(0, field as u32);
-            self.locals[local] = Binding::Bound(if by_ref { self.deref(&place)? } else { place });
+        for (field, (capture, by_ref)) in (0..).zip(self.captures(index)?) {
+            let place = closure.field(0, field);
+            let part = (capture.fields, if by_ref { self.deref(&place)? } else { place });
+            match &mut self.locals[capture.local] {
+                Binding::Captured(parts) => parts.push(part),
+                binding => *binding = Binding::Captured(vec![part]),
+            }
         }
         Ok(())
     }
 
-    /// The locals that a closure of this body holds, and whether by their addresses.
-    pub fn captures(&mut self, index: u32) -> Flow<Vec<(usize, bool)>> {
+    /// What a closure of this body holds, and whether by its address.
+    pub fn captures(&mut self, index: u32) -> Flow<Vec<(Capture, bool)>> {
         let fields = self.module.captures(self.instance.def, index, self.instance.args, 0);
-        let fields = fields.map_err(|_| Exit::Unreachable)?;
-        let locals = self.usage.captures[index as usize].iter().map(|c| c.local.0 as usize);
-        Ok(locals.zip(fields).map(|(local, (_, by_ref))| (local, by_ref)).collect())
+        let by_ref = fields.map_err(|_| Exit::Unreachable)?.into_iter().map(|(_, by_ref)| by_ref);
+        Ok(self.usage.captures[index as usize].iter().cloned().zip(by_ref).collect())
     }
 
     /// `return value`.

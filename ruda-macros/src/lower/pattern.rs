@@ -165,6 +165,7 @@ impl<'a> FunctionLowering<'a, '_> {
             let mutability = if mutable { Mutability::Mutable } else { Mutability::Shared };
             place = Place::flat(repr, self.borrow(place, mutability));
         }
+        self.require_size(&place.repr)?;
         if let Binding::Reserved(target) = self.locals[local].clone() {
             self.write(&target, &place);
             return Ok(());

@@ -161,12 +161,15 @@ impl ModuleLowering<'_> {
         let usage = self.usage(def, body);
         let mut fields = Vec::new();
         for capture in &usage.captures[index as usize] {
-            let local = capture.local.0 as usize;
-            let ty = self.items.instantiate(body.locals[local].ty, args);
-            let lent =
-                !body.closures[index as usize].is_move && usage.locals[local] != Use::Changed;
-            let by_ref = capture.by_ref || lent && !self.repr(ty, depth)?.is_flat();
-            fields.push((if by_ref { Ty::reference(Mutability::Mutable, ty) } else { ty }, by_ref));
+            let whole = self.items.instantiate(body.locals[capture.local].ty, args);
+            let mut repr = self.repr(whole, depth)?;
+            for &field in &capture.fields {
+                repr = repr.variants()[0][field as usize].repr.clone();
+            }
+            let lent = !capture.owned && usage.locals[capture.local] != Use::Changed;
+            let by_ref = capture.used != Use::Read || lent && !repr.is_flat();
+            let ty = if by_ref { Ty::reference(Mutability::Mutable, repr.ty) } else { repr.ty };
+            fields.push((ty, by_ref));
         }
         Ok(fields)
     }

@@ -107,6 +107,8 @@ impl<'a> FunctionLowering<'a, '_> {
             let place = self.place(value, Access::Read)?;
             self.locate(value.span);
             self.check_styles(place.repr.ty, &format.template, index)?;
+            // Only so that a type that cannot be shown is refused at its own argument.
+            self.shape(place.repr.ty, &mut { MAX_SHAPE_NODES })?;
             arguments.push(place);
         }
         self.locate(expr.span);

@@ -1,7 +1,7 @@
 //! How a body uses its locals: which need an address, and what each closure captures.
 
-use crate::front::tree::{Expr, ExprKind, Format, LocalId, Pat, PatKind, Stmt};
-use crate::front::{Body, Mutability, TyKind};
+use crate::front::tree::{Expr, ExprKind, Format, Pat, PatKind, Stmt};
+use crate::front::{Body, DefId, Mutability, Ty, TyKind};
 
 /// The most that is done to a local itself, as opposed to what it points at.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,22 +18,38 @@ pub struct Usage {
     pub captures: Vec<Vec<Capture>>,
 }
 
-/// A closure that only reads a variable holds a copy. The borrow checker has made sure that
-/// nothing changes the parts that it reads.
-#[derive(Clone, Copy)]
+/// A variable or, as in Rust, just the field of it that a closure uses.
+#[derive(Clone)]
 pub struct Capture {
-    pub local: LocalId,
-    pub by_ref: bool,
+    pub local: usize,
+    pub fields: Vec<u32>,
+    /// A closure that only reads holds a copy: the borrow checker lets nothing change the original.
+    pub used: Use,
+    /// Whether it must be a copy, since the closure may outlive the original.
+    pub owned: bool,
+}
+
+/// The local that an expression such as `a.b.c` is part of, and the fields that lead there.
+pub fn field_path(expr: &Expr) -> Option<(usize, Vec<u32>)> {
+    match &expr.kind {
+        ExprKind::Local(local) => Some((local.0 as usize, Vec::new())),
+        ExprKind::Field(base, index) => {
+            let (local, mut fields) = field_path(base)?;
+            fields.push(*index);
+            Some((local, fields))
+        }
+        _ => None,
+    }
 }
 
 impl Usage {
-    pub fn of(body: &Body) -> Usage {
+    pub fn of(def: DefId, body: &Body) -> Usage {
         let usage = Usage {
             locals: vec![Use::Read; body.locals.len()],
             captures: vec![Vec::new(); body.closures.len()],
         };
         let depths = vec![0; body.locals.len()];
-        let mut walk = Walk { body, usage, depths, closures: Vec::new() };
+        let mut walk = Walk { def, body, usage, depths, closures: Vec::new() };
         for param in &body.params {
             walk.pattern(param);
         }
@@ -43,6 +59,7 @@ impl Usage {
 }
 
 struct Walk<'a> {
+    def: DefId,
     body: &'a Body,
     usage: Usage,
     /// By local: how many closures enclose its declaration.
@@ -52,19 +69,29 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn local(&mut self, local: LocalId, mut used: Use) {
-        let index = local.0 as usize;
-        for &closure in self.closures.iter().skip(self.depths[index]).rev() {
-            if self.body.closures[closure].is_move {
+    fn local(&mut self, local: usize, mut fields: Vec<u32>, mut used: Use) {
+        let (outer, inner) = self.closures.split_at(self.depths[local].min(self.closures.len()));
+        let returned = outer.last().map_or(self.body.returns, |&at| self.body.closures[at].returns);
+        for &closure in inner.iter().rev() {
+            // Even without `move`, a closure that is returned has taken what it consumes.
+            let owned = self.body.closures[closure].is_move || holds(returned, self.def, closure);
+            if owned {
                 used = Use::Read;
             }
             let captures = &mut self.usage.captures[closure];
-            match captures.iter_mut().find(|capture| capture.local == local) {
-                Some(capture) => capture.by_ref |= used != Use::Read,
-                None => captures.push(Capture { local, by_ref: used != Use::Read }),
-            }
+            let mut merged = used;
+            captures.retain(|other| {
+                let shared = fields.len().min(other.fields.len());
+                let overlaps = other.local == local && fields[..shared] == other.fields[..shared];
+                if overlaps {
+                    fields.truncate(shared);
+                    merged = merged.max(other.used);
+                }
+                !overlaps
+            });
+            captures.push(Capture { local, fields: fields.clone(), used: merged, owned });
         }
-        self.usage.locals[index] = self.usage.locals[index].max(used);
+        self.usage.locals[local] = self.usage.locals[local].max(used);
     }
 
     /// Declares the pattern's locals, and says what it does to the place that it matches.
@@ -107,14 +134,17 @@ impl Walk<'_> {
     }
 
     fn place(&mut self, expr: &Expr, used: Use) {
+        if let Some((local, fields)) = field_path(expr) {
+            return self.local(local, fields, used);
+        }
         match &expr.kind {
-            ExprKind::Literal(_)
+            ExprKind::Local(_)
+            | ExprKind::Literal(_)
             | ExprKind::Str(_)
             | ExprKind::Const(_)
             | ExprKind::ConstParam(_)
             | ExprKind::Continue(_)
             | ExprKind::Error => {}
-            ExprKind::Local(local) => self.local(*local, used),
             ExprKind::Field(base, _) => self.place(base, used),
             ExprKind::Index(base, index) => {
                 let fixed = matches!(index.kind, ExprKind::Literal(_));
@@ -198,4 +228,12 @@ impl Walk<'_> {
             }
         }
     }
+}
+
+/// Whether a value of this type may hold that closure.
+fn holds(ty: Ty, def: DefId, closure: usize) -> bool {
+    let mut found =
+        matches!(ty.kind(), TyKind::Closure(of, at, _) if (of, at as usize) == (def, closure));
+    ty.kind().for_each_child(&mut |child| found = found || holds(child, def, closure));
+    found
 }

@@ -92,6 +92,31 @@ fn closures(seed: u32) -> [u32; 6] {
 }
 
 #[device]
+struct Cursor<'a> {
+    source: &'a u32,
+    total: u32,
+}
+
+#[device]
+fn consuming(mut cursor: Cursor<'_>) -> impl FnOnce() -> u32 {
+    || {
+        cursor.total += 1;
+        let whole = cursor;
+        whole.total
+    }
+}
+
+#[device]
+fn captures_are_as_rustcs(seed: u32) -> [u32; 4] {
+    let mut cursor = Cursor { source: &seed, total: 0 };
+    let mut add = || cursor.total += *cursor.source;
+    cursor.source = &1000;
+    add();
+    let [first, second] = [10, 20].map(|total| consuming(Cursor { source: &seed, total }));
+    [cursor.total, *cursor.source, first(), second()]
+}
+
+#[device]
 fn slice_patterns(seed: u32) -> [u32; 3] {
     let mut values = [10, 20, 30, 40, 50];
     if let [first, middle @ .., last] = &mut values[..seed as usize % 6] {
@@ -114,7 +139,14 @@ fn nothing_at_all(seed: u32) -> [u32; 2] {
     [units[..seed as usize].iter().count() as u32, none.iter().sum::<u32>() + none.len() as u32]
 }
 
-crate::same_as_host!(large_enums, tables, closures, slice_patterns, nothing_at_all);
+crate::same_as_host!(
+    large_enums,
+    tables,
+    closures,
+    captures_are_as_rustcs,
+    slice_patterns,
+    nothing_at_all
+);
 
 #[device]
 #[derive(Clone, Copy)]
