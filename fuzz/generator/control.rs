@@ -1,7 +1,7 @@
 //! Expressions that branch, call or leave, and patterns.
 
 use crate::scope::Generator;
-use crate::types::{Type, U8};
+use crate::types::{Type, U8, USIZE};
 
 impl Generator {
     /// The forms that can have any type.
@@ -37,6 +37,11 @@ impl Generator {
                 format!("{}.{}", self.expr(&ty.option()), self.word("unwrap() expect(\"none\")"))
             }
             (8 | 9, _) => format!("{}.unwrap_or({})", self.expr(&ty.option()), self.expr(ty)),
+            (10, _) if self.one_in(3) => self.read_only(|this| {
+                let (bound, turn) = (this.count(), this.declare(&USIZE, false));
+                let value = this.expr(ty);
+                format!("({{ let mut {turn} = 0usize; loop {{ if {turn} >= {bound} {{ break {value}; }} {turn} += 2; }} }})")
+            }),
             (10, _) => format!("pick({})", self.list(&[Type::Bool, ty.clone(), ty.clone()])),
             (11, _) => self.read_only(|this| {
                 format!("twice({}, {})", this.expr(ty), this.closure(std::slice::from_ref(ty), ty))

@@ -64,7 +64,16 @@ impl Generator {
         let item = [chain.item.clone()];
         // Most adapters can run backwards only if they know their length.
         let reversible = chain.double_ended && chain.exact;
-        let call = match self.below(10) {
+        let call = match self.below(12) {
+            10 => {
+                (chain.double_ended, chain.exact) = (false, false);
+                let method = self.word("take_while skip_while");
+                format!("{method}(|x| x.digest() % 4 != {})", self.below(4))
+            }
+            11 => {
+                chain.exact = false;
+                format!("chain({})", self.expr(&chain.item.array(2)))
+            }
             0 | 1 => {
                 chain.item = self.number_type();
                 format!("map({})", self.closure(&item, &chain.item))
@@ -140,7 +149,7 @@ impl Generator {
         match self.below(4) {
             0 if matches!(ty, Type::Int(_)) => format!("{iterator}.{}()", self.word("min max")),
             1 => format!("{iterator}.find(|x| x.digest() % 3 == 1)"),
-            2 => format!("{iterator}.next()"),
+            2 => format!("{iterator}.{}", self.word("next() nth(2) last()")),
             _ => {
                 let (method, key) = (self.word("min_by max_by"), self.number_literal(&U64));
                 format!(

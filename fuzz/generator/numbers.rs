@@ -99,7 +99,16 @@ impl Generator {
     }
 
     pub fn int(&mut self, ty: &Type) -> String {
-        match self.below(22) {
+        match self.below(24) {
+            22 => {
+                let from = self.int_type();
+                format!("{ty}::try_from({}).unwrap_or(3)", self.expr(&from))
+            }
+            23 if self.scope.has_slices && self.one_in(2) => {
+                format!(
+                    "(if n < xs.len() {{ unsafe {{ *xs.get_unchecked(n) }} }} else {{ 0 }} as {ty})"
+                )
+            }
             0..=4 => self.operation(ty),
             5..=7 => self.cast(ty),
             8..=10 => {
@@ -143,7 +152,9 @@ impl Generator {
     }
 
     pub fn float(&mut self, ty: &Type) -> String {
-        match self.below(12) {
+        match self.below(14) {
+            12 => format!("{ty}::from({})", self.expr(&Type::Int("i16"))),
+            13 => format!("{}.{}", self.expr(ty), self.word("clamp(-2.0,9.5) copysign(-1.0)")),
             0..=3 => self.operation(ty),
             4..=6 => self.cast(ty),
             7 => format!("(-{})", self.expr(ty)),
@@ -161,7 +172,11 @@ impl Generator {
     }
 
     pub fn bool(&mut self) -> String {
-        match self.below(14) {
+        match self.below(15) {
+            14 => {
+                let method = self.word("is_nan is_finite is_infinite is_normal");
+                format!("{}.{method}()", self.expr(&Type::Float("f32")))
+            }
             0..=5 => {
                 let ty = if self.one_in(12) { Type::Bool } else { self.number_type() };
                 format!(

@@ -48,6 +48,7 @@ impl Generator {
             20 => Some(self.local_closure()),
             21 if !self.scope.in_method => self.mutating_call(),
             22 if self.one_in(2) => Some(self.read_only(Self::assertion)),
+            2 if self.one_in(3) => Some(self.inferred_later()),
             _ => None,
         };
         text.unwrap_or_else(|| self.declaration()) + "\n"
@@ -63,6 +64,20 @@ impl Generator {
             true => format!("{keyword} {name}: {ty} = {value};"),
             false => format!("{keyword} {name} = {value};"),
         }
+    }
+
+    /// A variable whose type only a later statement settles.
+    fn inferred_later(&mut self) -> String {
+        let ty = self.number_type();
+        let (condition, value) = (self.expr(&Type::Bool), self.expr(&ty));
+        let literal = if matches!(ty, Type::Float(_)) { "0.1" } else { "100" };
+        let (ty, first, second) = match self.below(3) {
+            0 => (ty.option(), "None".to_owned(), format!("Some({value})")),
+            1 => (ty.array(2), format!("[{literal}; 2]"), format!("[{literal}, {value}]")),
+            _ => (ty, format!("{literal} + {literal}"), value),
+        };
+        let name = self.declare(&ty, true);
+        format!("let mut {name} = {first};\nif {condition} {{ {name} = {second}; }}")
     }
 
     fn assignment(&mut self) -> Option<String> {
@@ -99,7 +114,13 @@ impl Generator {
                         this.scope.variables.retain(|variable| !variable.mutable);
                         this.read_only(Self::iterator)
                     });
-                    format!("{label}: for {} in {iterator}", this.declare(&item, false))
+                    let (name, rest) = (this.declare(&item, false), this.name("it"));
+                    let started = format!("let mut {rest} = {iterator};\n{rest}.next();\n{label}:");
+                    match this.below(6) {
+                        0 => format!("{started} while let Some({name}) = {rest}.next()"),
+                        1 => format!("{started} for {name} in {}{rest}", this.pick(&["", "&mut "])),
+                        _ => format!("{label}: for {name} in {iterator}"),
+                    }
                 }
                 5 if this.scope.has_effects => {
                     this.scope.has_effects = false;
