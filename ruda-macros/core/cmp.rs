@@ -52,6 +52,14 @@ pub trait Ord: Eq + PartialOrd {
 pub fn min<T: Ord>(a: T, b: T) -> T { a.min(b) }
 pub fn max<T: Ord>(a: T, b: T) -> T { a.max(b) }
 
+pub fn min_by<T, F: FnOnce(&T, &T) -> Ordering>(a: T, b: T, compare: F) -> T {
+    if compare(&a, &b).is_gt() { b } else { a }
+}
+
+pub fn max_by<T, F: FnOnce(&T, &T) -> Ordering>(a: T, b: T, compare: F) -> T {
+    if compare(&a, &b).is_gt() { a } else { b }
+}
+
 #[each(T in [Numbers, bool, char])]
 impl PartialEq for T { fn eq(&self, other: &T) -> bool { *self == *other } }
 

@@ -13,7 +13,7 @@ impl<T> Option<T> {
     pub fn is_none(&self) -> bool { matches!(*self, None) }
     pub fn as_ref(&self) -> Option<&T> { match self { Some(x) => Some(x), None => None } }
     pub fn as_mut(&mut self) -> Option<&mut T> { match self { Some(x) => Some(x), None => None } }
-    pub fn iter(&self) -> IntoIter<&T> { IntoIter { item: self.as_ref() } }
+    pub fn iter(&self) -> Iter<'_, T> { Iter { item: self.as_ref() } }
     pub fn unwrap_or(self, default: T) -> T { match self { Some(x) => x, None => default } }
     pub fn unwrap_or_default(self) -> T where T: Default { self.unwrap_or_else(T::default) }
     pub fn ok_or<E>(self, error: E) -> Result<T, E> { self.map_or(Err(error), Ok) }
@@ -103,6 +103,10 @@ impl<T> Option<R> {
 
 impl<T> Option<Option<T>> { pub fn flatten(self) -> Option<T> { self? } }
 
+impl<A, B> Option<(A, B)> {
+    pub fn unzip(self) -> (Option<A>, Option<B>) { (self.map(|x| x.0), self.map(|x| x.1)) }
+}
+
 impl<T, E> Option<Result<T, E>> {
     pub fn transpose(self) -> Result<Option<T>, E> {
         match self { Some(result) => result.map(Some), None => Ok(None) }
@@ -111,6 +115,7 @@ impl<T, E> Option<Result<T, E>> {
 
 #[derive(Clone)]
 pub struct IntoIter<T> { item: Option<T> }
+pub struct Iter<'a, T> { item: Option<&'a T> }
 
 impl<T> IntoIterator for Option<T> {
     type Item = T;
@@ -118,11 +123,11 @@ impl<T> IntoIterator for Option<T> {
     fn into_iter(self) -> IntoIter<T> { IntoIter { item: self } }
 }
 
-#[each(I in [IntoIter<T>, Once<T>])]
+#[each((I, X) in [(IntoIter<T>, T), (Iter<'_, T>, &T), (Once<T>, T), (Empty<T>, T)])]
 impl<T> Iterator for I {
-    type Item = T;
-    fn next(&mut self) -> Option<T> { self.item.take() }
+    type Item = X;
+    fn next(&mut self) -> Option<X> { self.item.take() }
 }
 
-#[each(I in [IntoIter<T>, Once<T>])]
+#[each(I in [IntoIter<T>, Once<T>, Empty<T>])]
 impl<T> DoubleEndedIterator for I { fn next_back(&mut self) -> Option<T> { self.item.take() } }

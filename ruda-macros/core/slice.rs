@@ -172,6 +172,10 @@ impl<T> [T] {
         if mid <= self.len() { Some(self.halves(mid)) } else { None }
     }
 
+    pub fn split_at_mut_checked(&mut self, mid: usize) -> Option<(&mut [T], &mut [T])> {
+        self.split_at_checked(mid).map(|(front, back)| (writable(front), writable(back)))
+    }
+
     fn halves(&self, mid: usize) -> (&[T], &[T]) {
         let rest = intrinsics::sub(self.len(), mid);
         (intrinsics::subslice(self, 0, mid), intrinsics::subslice(self, mid, rest))
@@ -184,6 +188,13 @@ impl<T> [T] {
     pub fn first_chunk_mut<const N: usize>(&mut self) -> Option<&mut [T; N]> {
         self.first_chunk::<N>().map(writable)
     }
+
+    pub fn last_chunk<const N: usize>(&self) -> Option<&[T; N]> {
+        self.halves(self.len().checked_sub(N)?).1.first_chunk::<N>()
+    }
+
+    pub fn as_array<const N: usize>(&self) -> Option<&[T; N]> { <&[T; N]>::try_from(self).ok() }
+    pub fn as_mut_array<const N: usize>(&mut self) -> Option<&mut [T; N]> { self.as_array::<N>().map(writable) }
 
     pub fn as_chunks<const N: usize>(&self) -> (&[[T; N]], &[T]) {
         assert!(N != 0, "chunk size must be non-zero");

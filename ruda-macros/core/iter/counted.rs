@@ -221,6 +221,12 @@ impl<A: Iterator, B: Iterator> Iterator for Zip<A, B> {
 
     fn next(&mut self) -> Option<(A::Item, B::Item)> { Some((self.a.next()?, self.b.next()?)) }
 
+    fn nth(&mut self, n: usize) -> Option<(A::Item, B::Item)> {
+        if Self::SHAPE & shape::PURE != 0 { return Some((self.a.nth(n)?, self.b.nth(n)?)); }
+        for _ in 0..n { self.next()?; }
+        self.next()
+    }
+
     fn turn(&mut self, k: usize) -> Option<(A::Item, B::Item)> {
         Some((self.a.turn(k)?, self.b.turn(k)?))
     }
@@ -344,6 +350,16 @@ impl<I: Iterator> Iterator for StepBy<I> {
 
     fn next(&mut self) -> Option<I::Item> {
         self.iter.nth(mem::replace(&mut self.gap, self.step - 1))
+    }
+
+    fn nth(&mut self, n: usize) -> Option<I::Item> {
+        if Self::PLAIN {
+            // Saturating still passes the end: a plain iterator has at most `usize::MAX` items.
+            self.gap = self.gap.saturating_add(n.saturating_mul(self.step));
+        } else {
+            for _ in 0..n { self.next()?; }
+        }
+        self.next()
     }
 
     fn turns(&self) -> usize {

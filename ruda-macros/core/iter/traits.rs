@@ -38,6 +38,9 @@ pub trait Iterator {
         self.turn(intrinsics::sub(intrinsics::sub(Self::turns(self), 1), k))
     }
 
+    /// Only for users' impls, whose `len` may rest on it: no iterator here gives a real hint.
+    #[hidden] fn size_hint(&self) -> (usize, Option<usize>) { (0, None) }
+
     fn next(&mut self) -> Option<Self::Item>;
 
     fn nth(&mut self, n: usize) -> Option<Self::Item> {
@@ -200,6 +203,11 @@ pub trait Iterator {
         Some(self.map(|item| (key(&item), item)).max_by(|a, b| K::cmp(&a.0, &b.0))?.1)
     }
 
+    fn eq<U: IntoIterator>(mut self, other: U) -> bool where Self::Item: PartialEq<U::Item> {
+        let mut other = other.into_iter();
+        self.all(|a| other.next().is_some_and(|b| a == b)) && other.next().is_none()
+    }
+
     fn try_fold<B, F: FnMut(B, Self::Item) -> R, R: Try<Output = B>>(&mut self, mut total: B, mut f: F) -> R {
         while let Some(item) = self.next() {
             let step = f(total, item);
@@ -232,7 +240,15 @@ pub trait DoubleEndedIterator: Iterator {
     }
 }
 
-pub trait ExactSizeIterator: Iterator { fn len(&self) -> usize; }
+pub trait ExactSizeIterator: Iterator {
+    fn len(&self) -> usize {
+        let (lower, upper) = self.size_hint();
+        assert_eq!(upper, Some(lower));
+        lower
+    }
+}
+
+#[marker] pub trait FusedIterator: Iterator {}
 
 pub trait IntoIterator {
     type Item;

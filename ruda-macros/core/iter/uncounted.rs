@@ -121,6 +121,10 @@ where U: IntoIterator, I: Iterator<Item = U> {
 
 pub fn once<T>(item: T) -> Once<T> { Once { item: Some(item) } }
 
+pub struct Empty<T> { item: Option<T> }
+
+pub fn empty<T>() -> Empty<T> { Empty { item: None } }
+
 #[derive(Clone)] pub struct FromFn<F> { f: F }
 
 pub fn from_fn<T, F: FnMut() -> Option<T>>(f: F) -> FromFn<F> { FromFn { f } }

@@ -6,6 +6,7 @@ mod oracle;
 
 mod atomics;
 mod collectives;
+mod extensions;
 mod floats;
 mod integers;
 mod iterators;
