@@ -6,14 +6,16 @@ use super::{Diagnostic, Span};
 const NO_HEAP: &str = "a GPU thread has no heap to allocate from";
 const USE_ARRAY: &str = "use an array `[T; N]`, shared memory, or a buffer passed as `&mut [T]`";
 
-/// The candidate that is most likely a slip of the hand away from `name`.
+/// How many edits lie between two names, if few enough for a slip of the hand.
+pub fn distance(written: &str, meant: &str) -> Option<usize> {
+    let len = written.chars().count();
+    let edits = strsim::osa_distance(&written.to_lowercase(), &meant.to_lowercase());
+    (written != meant && edits < len && edits <= (len / 3).clamp(1, 3)).then_some(edits)
+}
+
 pub fn nearest(name: &str, candidates: impl IntoIterator<Item = Name>) -> Option<Name> {
-    let allowed = (name.chars().count() / 3).clamp(1, 3);
-    let lower = name.to_lowercase();
-    let others = candidates.into_iter().filter(|it| *it != name && !it.contains('#'));
-    let scored = others.map(|it| (strsim::osa_distance(&lower, &it.to_lowercase()), it));
-    let near = scored.filter(|&(distance, _)| distance <= allowed && distance < name.len());
-    Some(near.min()?.1)
+    let written = candidates.into_iter().filter(|it| !it.contains('#'));
+    Some(written.filter_map(|it| Some((distance(name, it)?, it))).min()?.1)
 }
 
 pub fn unsupported_macro(span: Span, name: &str, supported: &[Name]) -> Diagnostic {
@@ -43,7 +45,7 @@ pub fn unsupported_macro(span: Span, name: &str, supported: &[Name]) -> Diagnost
     Diagnostic::refusal(span, format!("`{name}!` is not available in device code: {why}"), help)
 }
 
-/// For the parts of std, and of CUDA C++, that people reach for.
+/// For the parts of std that people reach for.
 pub fn unavailable(span: Span, names: &[Name]) -> Option<Diagnostic> {
     let from_std = matches!(names, ["std" | "core" | "alloc", ..] | ["", "std" | "core", ..]);
     names.iter().enumerate().find_map(|(at, &name)| {
@@ -77,10 +79,7 @@ pub fn unavailable(span: Span, names: &[Name]) -> Option<Diagnostic> {
             "Instant" | "SystemTime" | "Duration" => {
                 ("a GPU has no system clock", "time the launch on the host")
             }
-            "Drop" => (
-                "device code runs no destructors",
-                "implement it outside the `#[device]` module, for the host's use only",
-            ),
+            "Drop" => ("device code runs no destructors", "do the work in a method, and call it"),
             "thread" if is_module => ("the launch starts all the threads", "use `global_idx()`"),
             "fs" | "io" | "net" | "env" | "process" if is_module => {
                 ("a GPU has no operating system", "do this on the host, and pass the result in")
@@ -89,11 +88,6 @@ pub fn unavailable(span: Span, names: &[Name]) -> Option<Diagnostic> {
                 "the host formats what a kernel prints",
                 "derive `Debug`, or move this `impl` out of the `#[device]` module",
             ),
-            "threadIdx" => ("it is CUDA C++'s name", "write `thread_idx()`"),
-            "blockIdx" => ("it is CUDA C++'s name", "write `block_idx()`"),
-            "blockDim" => ("it is CUDA C++'s name", "write `block_dim()`"),
-            "gridDim" => ("it is CUDA C++'s name", "write `grid_dim()`"),
-            "__syncthreads" => ("it is CUDA C++'s name", "write `sync_threads()`"),
             _ => return None,
         };
         let name = if is_module { names.join("::") } else { name.to_owned() };
@@ -106,7 +100,10 @@ pub fn unavailable(span: Span, names: &[Name]) -> Option<Diagnostic> {
 pub fn unknown_path(span: Span, names: &[Name], is_type: bool, near: Option<Name>) -> Diagnostic {
     let path = names.join("::");
     let root = names.iter().find(|name| !name.is_empty()).copied().unwrap_or_default();
-    let library = ["std", "core", "alloc", "ruda", "half", "warp", "block", "atomic", "mem"];
+    let library = [
+        "std", "core", "alloc", "ruda", "half", "warp", "block", "atomic", "mem", "iter", "array",
+        "cmp", "bytemuck",
+    ];
     let (message, help) = if names.len() > 1 && library.contains(&root) {
         let help = "write it as a `#[device]` item of your own, or do this on the host";
         (format!("`{path}` is not available in device code"), help.to_owned())
@@ -118,12 +115,16 @@ pub fn unknown_path(span: Span, names: &[Name], is_type: bool, near: Option<Name
         let why = "the GPU's code is compiled from the source that the attribute captures";
         (format!("`{path}` is not marked `#[device]`: {why}"), help.to_owned())
     };
-    match near {
-        Some(near) => {
-            Diagnostic::refusal(span, message, format!("did you mean `{near}`? If not, {help}"))
-        }
-        None => Diagnostic::refusal(span, message, help),
-    }
+    let help = near.map_or(help.clone(), |near| format!("did you mean `{near}`? If not, {help}"));
+    // A slip of the hand is rustc's to report.
+    Diagnostic { left_to_rustc: near.is_some(), ..Diagnostic::refusal(span, message, help) }
+}
+
+/// For a lower-case name that is not called, and so most likely a variable's, misspelt.
+pub fn unknown_variable(span: Span, name: Name) -> Diagnostic {
+    let message = format!("`{name}` is neither a variable nor a `#[device]` item");
+    let help = "put `#[device]` on its definition; give a constant an upper-case name";
+    Diagnostic { left_to_rustc: true, ..Diagnostic::refusal(span, message, help) }
 }
 
 /// For a method or an associated item that a type lacks in device code. `own` is whether the type

@@ -89,6 +89,14 @@ impl Items {
             true => advice::UNSEEN_IMPL,
             false => "device code has only a part of std's `impl`s; write this step out by hand",
         };
-        Diagnostic { left_to_rustc: true, ..Diagnostic::refusal(span, message, help) }
+        // Where the type has the trait for other operands, these are most likely a mistake.
+        let is_unseen = match args[0].kind() {
+            TyKind::Adt(def, _) if self.unit(def).is_some() => {
+                let is_its = |&it: &DefId| matches!(self.impl_type(it).kind(), TyKind::Adt(own, _) if own == def);
+                !self.impls_of(of, true)[1].iter().any(is_its)
+            }
+            _ => false,
+        };
+        Diagnostic { left_to_rustc: !is_unseen, ..Diagnostic::refusal(span, message, help) }
     }
 }

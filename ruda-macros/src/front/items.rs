@@ -258,7 +258,11 @@ impl Items {
         let infer = || infer::body(self, def).map(Box::new).map_err(Box::new);
         match self.cached(def, &self.def(def).cache.body, infer) {
             Some(Ok(body)) => Ok(body),
-            Some(Err(error)) => Err((**error).clone()),
+            Some(Err(error)) => {
+                let is_reported_elsewhere = self.unit(def).is_some_and(|unit| unit != 0);
+                let left_to_rustc = error.left_to_rustc || is_reported_elsewhere;
+                Err(Diagnostic { left_to_rustc, ..(**error).clone() })
+            }
             None => Err(Diagnostic::invalid(self.span(def), "this definition depends on itself")),
         }
     }

@@ -3,7 +3,6 @@
 //! rustc compiles the same items, so nothing here checks what it checks anyway: borrows, privacy,
 //! coherence or that a `match` covers every value. It also confirms what is decided here: see
 //! [`Facts`].
-#![allow(dead_code, unused_imports)]
 
 mod advice;
 mod ast;

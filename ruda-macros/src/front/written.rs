@@ -185,18 +185,12 @@ impl<'a> Reader<'a> {
     fn find(&self, path: &ast::Path, len: usize, namespace: Namespace) -> Option<(Named, usize)> {
         let found = self.try_find(path, len, namespace);
         if found.is_none() {
-            self.items.report(self.unknown(path, len, namespace, Vec::new()));
+            self.items.report(self.unknown(path, len, namespace));
         }
         found
     }
 
-    pub fn unknown(
-        &self,
-        path: &ast::Path,
-        len: usize,
-        namespace: Namespace,
-        mut candidates: Vec<Name>,
-    ) -> Diagnostic {
+    fn unknown(&self, path: &ast::Path, len: usize, namespace: Namespace) -> Diagnostic {
         // Of `Type::new`, it is the type that is unknown.
         let names = path.names();
         let type_at = names[..len].iter().position(|name| name.starts_with(char::is_uppercase));
@@ -204,7 +198,7 @@ impl<'a> Reader<'a> {
         let namespace = if last + 1 < len { Namespace::Type } else { namespace };
         let span = path.segments[0].span.to(path.segments[last].span);
         advice::unavailable(span, &names[..=last]).unwrap_or_else(|| {
-            candidates.extend(self.items.names_in(self.scope, &names[..last], namespace));
+            let candidates = self.items.names_in(self.scope, &names[..last], namespace);
             let near = advice::nearest(names[last], candidates);
             advice::unknown_path(span, &names[..=last], namespace == Namespace::Type, near)
         })

@@ -72,6 +72,13 @@ mod algebra {
         }
     }
 
+    /// For the host alone, so it may do what device code cannot.
+    impl std::fmt::Display for Vec2 {
+        fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            f.pad(&format!("({}, {})", self.x, self.y))
+        }
+    }
+
     impl Sum for Vec2 {
         fn sum<I: Iterator<Item = Self>>(items: I) -> Self {
             items.fold(Self::default(), Add::add)

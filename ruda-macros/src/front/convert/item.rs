@@ -3,6 +3,7 @@
 use std::mem::{replace, take};
 use std::sync::Arc;
 
+use quote::ToTokens;
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 
@@ -39,6 +40,25 @@ pub fn use_leaves<'a>(
     prefix.truncate(depth);
 }
 
+/// Whether this implements a trait of std for text, hashing or errors. Device code cannot call
+/// those, so their bodies may use all of Rust.
+pub fn is_host_only(item: &syn::ItemImpl) -> bool {
+    let Some(of) = item.trait_.as_ref().and_then(|(path, _)| path.segments.last()) else {
+        return false;
+    };
+    let mentions = |member: &syn::ImplItem, function: &str, ty: &str| {
+        matches!(member, syn::ImplItem::Fn(it)
+            if it.sig.ident == function && it.sig.to_token_stream().to_string().contains(ty))
+    };
+    (of.ident == "Error" && item.items.is_empty())
+        || item.items.iter().any(|member| {
+            mentions(member, "fmt", "Formatter")
+                || mentions(member, "hash", "Hasher")
+                || mentions(member, "source", "Error")
+                || (of.ident == "FromStr" && mentions(member, "from_str", "str"))
+        })
+}
+
 fn has_attribute(attrs: &[syn::Attribute], name: &str) -> bool {
     attrs.iter().any(|attr| attr.path().is_ident(name))
 }
@@ -67,6 +87,7 @@ impl Converter {
                 (&it.ident, &it.vis, self.adt(&it.attrs, &it.generics, true, variants))
             }
             syn::Item::Trait(it) => (&it.ident, &it.vis, self.trait_item(it)),
+            syn::Item::Impl(it) if is_host_only(it) => return,
             syn::Item::Impl(it) => return out.push(self.impl_item(it)),
             syn::Item::Use(it) => return self.use_item(it, out),
             syn::Item::Mod(it) if self.in_core => {

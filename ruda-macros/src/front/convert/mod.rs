@@ -14,7 +14,7 @@ use super::facts::{Origin, origin};
 use super::hash::Map;
 use super::{Diagnostic, Mutability, Span};
 
-pub use item::use_leaves;
+pub use item::{is_host_only, use_leaves};
 
 /// How deep expressions, patterns and types may nest. Every later stage recurses over them.
 const MAX_NESTING: u32 = 400;

@@ -11,12 +11,13 @@ use crate::lower::template::Piece;
 /// Some seconds in an unoptimised macro. rustc gives up after about as much work.
 const MAX_STEPS: u64 = 30_000_000;
 /// How many expressions may be under way at once, through all calls.
-const MAX_DEPTH: u32 = 1000;
+const MAX_DEPTH: u32 = 600;
 
 pub enum Stop {
     Break(Label, Box<Datum>),
     Continue(Label),
     Return(Box<Datum>),
+    /// It panics or does not end, which rustc finds too.
     Panic(String),
     /// Completes "it ..".
     Unsupported(String),
@@ -87,7 +88,7 @@ impl<'a> Machine<'a> {
     pub fn spend(&mut self, steps: u64) -> Flow<()> {
         self.steps = self.steps.saturating_add(steps);
         if self.steps > MAX_STEPS {
-            return Err(Stop::Unsupported(format!("takes more than {MAX_STEPS} steps")));
+            return Err(Stop::Panic(format!("it takes more than {MAX_STEPS} steps")));
         }
         Ok(())
     }
@@ -106,8 +107,8 @@ impl<'a> Machine<'a> {
     pub fn nested<T>(&mut self, inside: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
         self.spend(1)?;
         if self.depth == MAX_DEPTH {
-            return Err(Stop::Unsupported(format!(
-                "nests more than {MAX_DEPTH} expressions and calls deep"
+            return Err(Stop::Panic(format!(
+                "it nests more than {MAX_DEPTH} expressions and calls deep"
             )));
         }
         self.depth += 1;
@@ -126,6 +127,20 @@ impl<'a> Machine<'a> {
                 this.branch(condition, then, otherwise.as_deref())
             }
             ExprKind::Match(value, arms) => this.match_expr(value, arms),
+            ExprKind::Local(_)
+            | ExprKind::Field(..)
+            | ExprKind::Index(..)
+            | ExprKind::Deref(_)
+            | ExprKind::Const(_) => this.copy(expr),
+            ExprKind::Assign { .. }
+            | ExprKind::AssignOp { .. }
+            | ExprKind::Let(..)
+            | ExprKind::Loop { .. }
+            | ExprKind::For { .. }
+            | ExprKind::Break(..)
+            | ExprKind::Continue(_)
+            | ExprKind::Return(_)
+            | ExprKind::Panic(_) => this.effect(expr),
             _ => this.other_value(expr),
         })
     }
@@ -150,20 +165,17 @@ impl<'a> Machine<'a> {
         primitive::operator(op, (left.ty, a), (right.ty, b)).map(Datum::Scalar)
     }
 
+    fn copy(&mut self, place: &Expr) -> Flow<Datum> {
+        let value = self.table(place)?.read()?;
+        self.spend(value.weight() / 8)?;
+        Ok(value)
+    }
+
+    /// The kinds are shared among several functions to keep each frame of the recursion small.
     fn other_value(&mut self, expr: &Expr) -> Flow<Datum> {
         let truth = |holds: bool| Datum::Scalar(holds.into());
         Ok(match &expr.kind {
-            ExprKind::Local(_) | ExprKind::Field(..) | ExprKind::Index(..) | ExprKind::Deref(_) => {
-                let value = self.place(expr)?.read()?;
-                self.spend(value.weight() / 8)?;
-                value
-            }
             ExprKind::Str(text) => Datum::Str(text.as_str().into()),
-            ExprKind::Const(_) => {
-                let value = self.table(expr)?.read()?;
-                self.spend(value.weight() / 8)?;
-                value
-            }
             ExprKind::ConstParam(param) => {
                 Datum::Scalar(primitive::ir(expr.ty)?.truncate(self.number(*param)? as u64))
             }
@@ -188,6 +200,12 @@ impl<'a> Machine<'a> {
                 let value = self.value(operand)?;
                 self.cast(value, operand.ty, expr.ty)?
             }
+            _ => return Err(Stop::Unsupported("uses a closure, or prints".to_owned())),
+        })
+    }
+
+    fn effect(&mut self, expr: &Expr) -> Flow<Datum> {
+        Ok(match &expr.kind {
             ExprKind::Assign { place, value } => {
                 let value = self.value(value)?;
                 self.place(place)?.write(value).map(|()| Datum::unit())?
@@ -203,7 +221,7 @@ impl<'a> Machine<'a> {
             }
             ExprKind::Let(pat, value) => {
                 let place = self.place(value)?;
-                truth(self.matches(pat, &place)?)
+                Datum::Scalar(self.matches(pat, &place)?.into())
             }
             ExprKind::Loop { label, body, .. } => {
                 self.repeat(*label, |this| this.value(body).map(|_| true))?
@@ -223,7 +241,7 @@ impl<'a> Machine<'a> {
                     pieces.map(|piece| if let Piece::Text(text) = piece { text } else { ".." });
                 return Err(Stop::Panic(text.collect()));
             }
-            _ => return Err(Stop::Unsupported("uses a closure, or prints".to_owned())),
+            _ => return Err(reinterpreted()),
         })
     }
 

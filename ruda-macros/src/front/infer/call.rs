@@ -16,7 +16,7 @@ impl Checker<'_> {
     ) -> Expr {
         let (callee, is_named) = match &callee.kind {
             ast::ExprKind::Path(path) => {
-                let callee = self.path_expr(path);
+                let callee = self.path_expr(path, true);
                 let is_named = matches!(callee.kind, ExprKind::Aggregate { .. });
                 (callee, is_named)
             }

@@ -47,7 +47,7 @@ impl Checker<'_> {
         let span = written.span;
         match &written.kind {
             Written::Literal(literal) => self.literal(literal, expect, span),
-            Written::Path(path) => self.path_expr(path),
+            Written::Path(path) => self.path_expr(path, false),
             Written::Tuple(fields) => self.tuple(fields, expect, span),
             Written::Array(elements) => self.array(elements, expect, span),
             Written::Repeat(value, len) => self.repeat(value, len, expect, span),

@@ -247,7 +247,7 @@ impl Checker<'_> {
         }
         let items = self.items;
         let names = items.user.members.keys().chain(items.core.members.keys()).copied();
-        let close = names.filter(|&name| advice::nearest(member.name, [name]).is_some());
+        let close = names.filter(|&name| advice::distance(member.name, name).is_some());
         let mut candidates: Vec<Name> = close.filter(|&name| has(self, name)).collect();
         let mut own = false;
         if let TyKind::Adt(def, _) = subject.kind() {
@@ -255,12 +255,10 @@ impl Checker<'_> {
             own = items.unit(def).is_some();
         }
         let near = advice::nearest(member.name, candidates);
-        items.report(advice::unknown_member(
-            member.span,
-            member.name,
-            &self.show(subject),
-            own,
-            near,
-        ));
+        let mut error =
+            advice::unknown_member(member.span, member.name, &self.show(subject), own, near);
+        // A bound is missing, or is a trait that has already been reported.
+        error.left_to_rustc |= matches!(subject.kind(), TyKind::Param(_) | TyKind::Projection(..));
+        items.report(error);
     }
 }

@@ -6,7 +6,7 @@ use super::table::VariableKind;
 use crate::front::resolve::{Named, Namespace};
 use crate::front::tree::{Expr, ExprKind};
 use crate::front::written::Head;
-use crate::front::{DefId, Instance, Scalar, Shape, Span, Target, Ty, TyKind, args, ast};
+use crate::front::{DefId, Instance, Scalar, Shape, Span, Target, Ty, TyKind, advice, args, ast};
 
 /// What a path names as a value.
 pub enum Meaning {
@@ -18,7 +18,7 @@ pub enum Meaning {
 }
 
 impl Checker<'_> {
-    pub(super) fn path_expr(&mut self, path: &ast::Path) -> Expr {
+    pub(super) fn path_expr(&mut self, path: &ast::Path, is_called: bool) -> Expr {
         let span = path.span;
         if let Some(local) = path.as_name().and_then(|name| self.local_named(name)) {
             let declaration = std::ptr::without_provenance(self.notes.locals[local.0 as usize]);
@@ -28,6 +28,15 @@ impl Checker<'_> {
                 ty: self.locals[local.0 as usize].ty,
                 span,
             };
+        }
+        if let Some(name) =
+            path.as_name().filter(|it| !is_called && !it.contains(char::is_uppercase))
+            && self.read(span, |it| {
+                it.parameter(name).is_none() && it.try_find(path, 1, Namespace::Value).is_none()
+            })
+        {
+            self.items.report(advice::unknown_variable(span, name));
+            return self.broken(span);
         }
         let meaning = self.meaning(path);
         self.value_of(meaning, span)
@@ -77,18 +86,6 @@ impl Checker<'_> {
 
     /// None once an error is reported.
     pub(super) fn meaning(&mut self, path: &ast::Path) -> Option<Meaning> {
-        if let Some(name) = path.as_name()
-            && self.read(path.span, |it| {
-                it.parameter(name).is_none() && it.try_find(path, 1, Namespace::Value).is_none()
-            })
-        {
-            let in_scope = self.visible.iter().filter(|(_, locals)| !locals.is_empty());
-            let locals = in_scope.map(|(name, _)| *name).collect();
-            let error =
-                self.read(path.span, |reader| reader.unknown(path, 1, Namespace::Value, locals));
-            self.items.report(error);
-            return None;
-        }
         self.meaning_in(path, Namespace::Value)
     }
 

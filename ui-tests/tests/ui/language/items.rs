@@ -1,0 +1,26 @@
+use ruda::prelude::*;
+
+#[kernel]
+fn holds_items(y: &mut [u32]) {
+    static OFFSET: u32 = 1;
+    union Bits {
+        float: f32,
+        int: u32,
+    }
+    #[repr(C, packed)]
+    struct Tight(u8, u32);
+    #[unroll(4)]
+    for value in y {
+        *value += OFFSET;
+    }
+}
+
+#[device]
+mod families {
+    pub trait Family {
+        type Member<T>;
+        fn members() -> impl Iterator<Item = u32>;
+    }
+}
+
+fn main() {}
