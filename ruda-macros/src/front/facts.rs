@@ -30,11 +30,8 @@ pub enum Target {
 #[derive(Clone, Copy, Debug)]
 pub struct MethodCall {
     pub callee: Instance,
-    /// How often the receiver is dereferenced, and how it is then borrowed.
-    pub derefs: u32,
+    /// How the receiver is borrowed, after any dereferences.
     pub borrow: Option<Mutability>,
-    /// The receiver is an array, and the method a slice's.
-    pub unsized_array: bool,
 }
 
 /// Types may mention the generic parameters of the function that they occur in:

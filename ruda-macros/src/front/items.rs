@@ -176,12 +176,6 @@ impl Items {
         self.def(def).span
     }
 
-    /// Of the types of a function's parameters.
-    pub fn parameter_spans(&self, def: DefId) -> Vec<Span> {
-        let params = self.def(def).function().into_iter().flat_map(|function| &function.params);
-        params.map(|(_, ty)| ty.span).collect()
-    }
-
     /// The unit that defines it; none for core's.
     pub fn unit(&self, def: DefId) -> Option<usize> {
         self.scope(self.def(def).scope).unit

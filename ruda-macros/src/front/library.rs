@@ -105,10 +105,6 @@ impl Def {
         }
     }
 
-    pub fn is_fn(&self) -> bool {
-        matches!(self.kind, DefKind::Fn(_) | DefKind::Deferred(_))
-    }
-
     pub fn is_const(&self) -> bool {
         matches!(self.kind, DefKind::Const(_))
     }

@@ -30,6 +30,6 @@ pub use facts::{Facts, MethodCall, Target};
 pub use free_paths::free_paths;
 pub use hash::Map;
 pub use items::Items;
-pub use signature::{Adt, Field, Shape, Signature, Variant};
+pub use signature::{Adt, Shape, Signature, Variant};
 pub use tree::{Body, Instance, Value};
 pub use ty::{Args, DefId, Mutability, Scalar, Ty, TyKind, args};

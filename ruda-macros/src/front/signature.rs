@@ -19,8 +19,6 @@ pub struct Adt {
     pub variants: Vec<Variant>,
     /// From `#[repr(align(..))]`.
     pub align: Option<u32>,
-    /// From `#[repr(u8)]` and the like.
-    pub tag: Option<Scalar>,
     pub derives_debug: bool,
 }
 
@@ -45,8 +43,6 @@ pub struct Field {
     pub name: &'static str,
     /// In terms of the type's generic parameters.
     pub ty: Ty,
-    /// Of the type.
-    pub span: Span,
 }
 
 /// In terms of the function's generic parameters. A constant has one too, with no `params`.
@@ -107,13 +103,6 @@ impl Predicate {
             Predicate::Call { callee, params, returns } => (params, Some(callee), Some(returns)),
         };
         list.iter().copied().chain(first).chain(second).for_each(f);
-    }
-
-    pub fn subject(self) -> Ty {
-        match self {
-            Predicate::Trait(_, list) | Predicate::Projection(_, list, _) => list[0],
-            Predicate::Call { callee, .. } => callee,
-        }
     }
 }
 
@@ -316,13 +305,8 @@ impl Items {
     }
 
     pub fn adt(&self, def: DefId) -> &Adt {
-        static BROKEN: Adt = Adt {
-            is_enum: true,
-            variants: Vec::new(),
-            align: None,
-            tag: None,
-            derives_debug: false,
-        };
+        static BROKEN: Adt =
+            Adt { is_enum: true, variants: Vec::new(), align: None, derives_debug: false };
         let item = self.def(def);
         let DefKind::Adt(written) = &item.kind else { return &BROKEN };
         let read = || {
@@ -335,8 +319,7 @@ impl Items {
                 let discriminant = given.and_then(Ty::as_const).unwrap_or(next);
                 next = discriminant + 1;
                 let fields = variant.fields.iter();
-                let fields =
-                    fields.map(|(name, ty)| Field { name, ty: reader.ty(ty), span: ty.span });
+                let fields = fields.map(|(name, ty)| Field { name, ty: reader.ty(ty) });
                 Variant {
                     name: variant.name,
                     shape: variant.shape,
@@ -344,7 +327,7 @@ impl Items {
                     discriminant,
                 }
             });
-            Box::new(Adt { is_enum, variants: variants.collect(), align, tag, derives_debug })
+            Box::new(Adt { is_enum, variants: variants.collect(), align, derives_debug })
         };
         self.cached(def, &item.cache.adt, read).map_or(&BROKEN, |adt| adt)
     }

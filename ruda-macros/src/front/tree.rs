@@ -46,8 +46,6 @@ pub struct Local {
     pub name: &'static str,
     pub ty: Ty,
     pub span: Span,
-    /// Declared with `mut`.
-    pub mutable: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -202,10 +200,6 @@ impl BinaryOp {
     pub fn is_comparison(self) -> bool {
         use BinaryOp::*;
         matches!(self, Eq | Ne | Lt | Le | Gt | Ge)
-    }
-
-    pub fn is_shift(self) -> bool {
-        matches!(self, BinaryOp::Shl | BinaryOp::Shr)
     }
 }
 

@@ -114,7 +114,10 @@ impl Place {
                 .into_iter()
                 .enumerate()
                 .try_for_each(|(at, it)| self.clone().part(at).write(it)),
-            (value, _) => self.with(|datum| Some(drop(std::mem::replace(datum, value)))),
+            (value, _) => self.with(|datum| {
+                *datum = value;
+                Some(())
+            }),
         }
     }
 

@@ -68,13 +68,7 @@ impl Checker<'_> {
             inherited.into_iter().map(|ty| self.solver.table.shallow(ty)).collect();
         let callee = self.instance(pick.member, method, &inherited, span);
         if written.origin != 0 {
-            let derefs = pick.steps.len() as u32 - 1;
-            let note = MethodCall {
-                callee,
-                derefs,
-                borrow: pick.borrow,
-                unsized_array: pick.slice.is_some(),
-            };
+            let note = MethodCall { callee, borrow: pick.borrow };
             self.notes.methods.push((written.origin, note));
         }
         let function = Ty::new(TyKind::Fn(callee.def, callee.args));

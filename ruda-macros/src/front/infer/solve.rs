@@ -7,7 +7,7 @@ use crate::front::hash::Map;
 use crate::front::library::DefKind;
 use crate::front::signature::{Predicate, Signature};
 use crate::front::ty::map_args;
-use crate::front::{Args, DefId, Items, Span, Ty, TyKind, args};
+use crate::front::{Args, DefId, Items, Span, Ty, TyKind};
 
 /// How many `impl`s may each rest on the next, as rustc's `recursion_limit`.
 const MAX_DEPTH: u32 = 128;
