@@ -123,7 +123,7 @@ pub fn unknown_path(span: Span, names: &[Name], is_type: bool, near: Option<Name
 /// For a lower-case name that is not called, and so most likely a variable's, misspelt.
 pub fn unknown_variable(span: Span, name: Name) -> Diagnostic {
     let message = format!("`{name}` is neither a variable nor a `#[device]` item");
-    let help = "put `#[device]` on its definition; give a constant an upper-case name";
+    let help = "put `#[device]` on its definition";
     Diagnostic { left_to_rustc: true, ..Diagnostic::refusal(span, message, help) }
 }
 

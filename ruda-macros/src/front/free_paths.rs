@@ -2,10 +2,10 @@
 
 use syn::visit::{self, Visit};
 
+use super::Scalar;
 use super::convert::{is_host_only, macros, use_leaves};
 use super::hash::Map;
 use super::resolve::Namespace;
-use super::{Scalar, advice};
 use crate::lower::template::Template;
 
 /// Whether it has a leading `::`, and its names.
@@ -164,18 +164,6 @@ impl Finder {
         path.segments.iter().for_each(|segment| self.visit_path_arguments(&segment.arguments));
     }
 
-    /// An operand is no function, so a lower-case name close to a variable's, or out of its scope,
-    /// is a mistake. Gathering it would add an unresolved import to rustc's own error.
-    fn is_misspelt_variable(&self, operand: &syn::Expr) -> bool {
-        let syn::Expr::Path(path) = operand else { return false };
-        let Some(name) = path.path.get_ident().map(text) else { return false };
-        match self.names.get(&name) {
-            _ if name.contains(char::is_uppercase) || name == "self" => false,
-            Some(meanings) => meanings.is_empty(),
-            None => self.names.keys().any(|known| advice::distance(&name, known).is_some()),
-        }
-    }
-
     fn pattern(&mut self, pat: &syn::Pat, refutable: bool) {
         let outer = std::mem::replace(&mut self.refutable, refutable);
         self.visit_pat(pat);
@@ -300,24 +288,6 @@ impl<'ast> Visit<'ast> for Finder {
         let arguments = macros::arguments(call).unwrap_or_default();
         arguments.iter().for_each(|argument| self.visit_expr(macros::split_name(argument).1));
         self.find_in_format(&arguments);
-    }
-
-    fn visit_expr(&mut self, expr: &'ast syn::Expr) {
-        let operands: [Option<&syn::Expr>; 2] = match expr {
-            syn::Expr::Binary(it) => [Some(&it.left), Some(&it.right)],
-            syn::Expr::Index(it) => [Some(&it.expr), Some(&it.index)],
-            syn::Expr::Field(it) => [Some(&it.base), None],
-            syn::Expr::Cast(it) => {
-                self.visit_type(&it.ty);
-                [Some(&it.expr), None]
-            }
-            _ => return visit::visit_expr(self, expr),
-        };
-        for operand in operands.into_iter().flatten() {
-            if !self.is_misspelt_variable(operand) {
-                self.visit_expr(operand);
-            }
-        }
     }
 
     fn visit_expr_path(&mut self, it: &'ast syn::ExprPath) {

@@ -6,6 +6,7 @@
 use super::ast::Name;
 use super::library::{DefKind, ScopeId};
 use super::{DefId, Items, Scalar, Shape};
+use crate::runtime;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Namespace {
@@ -157,6 +158,15 @@ impl Items {
                 return self.in_core(rest, search);
             }
             ["core", rest @ ..] => return self.in_core(&[&["std"], rest].concat(), search),
+            // ruda may be a renamed dependency.
+            [root, rest @ ..]
+                if !search.privileged
+                    && !rest.is_empty()
+                    && *root != "ruda"
+                    && *root == runtime::name() =>
+            {
+                return self.in_core(&[&["ruda"], rest].concat(), search);
+            }
             ["std", "primitive", rest @ ..] => rest,
             // As in `std::u32::MAX`.
             ["std", rest @ ..] if rest.len() == 2 && Scalar::named(rest[0]).is_some() => rest,

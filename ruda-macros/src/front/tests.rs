@@ -53,11 +53,6 @@ fn free_paths_end_at_a_type_and_leave_out_what_the_unit_declares() {
 }
 
 #[test]
-fn a_misspelt_variable_is_not_gathered() {
-    assert_eq!(free("fn f(values: u8) { valeus[0] + gravity; }"), ["u8", "gravity"]);
-}
-
-#[test]
 fn nesting_is_limited() {
     // rustc's own thread has a stack of this size, and a test's is smaller.
     let thread = std::thread::Builder::new().stack_size(8 << 20).spawn(|| {

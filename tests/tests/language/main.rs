@@ -42,4 +42,5 @@ mod control;
 mod inference;
 mod names;
 mod patterns;
+mod programs;
 mod traits;
