@@ -66,15 +66,12 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    /// Takes the `;` that ends an instruction, and gives the mark in the comment after it.
-    pub fn end_instruction(&mut self) -> Result<Option<Mark>> {
-        let mark = self.text[self.position..].strip_prefix(marks::PLACE).and_then(|comment| {
-            let (place, rest) =
-                comment.split_at(comment.bytes().take_while(u8::is_ascii_digit).count());
-            Some(Mark { place: place.parse().ok()?, whole: rest.starts_with(marks::WHOLE) })
-        });
-        self.expect(b';')?;
-        Ok(mark)
+    /// The mark in the comment that follows the next token.
+    pub fn mark(&self) -> Option<Mark> {
+        let comment = self.text[self.position..].strip_prefix(marks::PLACE)?;
+        let (place, rest) =
+            comment.split_at(comment.bytes().take_while(u8::is_ascii_digit).count());
+        Some(Mark { place: place.parse().ok()?, whole: rest.starts_with(marks::WHOLE) })
     }
 
     /// Drops the rest of the line of the token taken last.

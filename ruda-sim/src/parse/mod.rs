@@ -96,7 +96,7 @@ impl<'a> Parser<'a> {
                 _ => return Err("expected the body of the entry".into()),
             }
         }
-        self.names.open_scope();
+        self.names.open_scope(0);
         while self.names.depth() > 0 {
             self.statement()?;
         }
@@ -125,14 +125,20 @@ impl<'a> Parser<'a> {
     }
 
     fn statement(&mut self) -> Result<()> {
+        let (mark, next_inst) = (self.lexer.mark(), self.program.insts.len());
         match self.lexer.take() {
             Token::Punct(b'{') if self.names.depth() == MAX_NESTING => {
                 return Err(format!("braces nest more than {MAX_NESTING} deep"));
             }
-            Token::Punct(b'{') => self.names.open_scope(),
-            Token::Punct(b'}') => self.names.close_scope(|branch, target| {
-                self.program.insts[branch].op = Op::Branch { target, waits: false };
-            }),
+            Token::Punct(b'{') => self.names.open_scope(next_inst),
+            Token::Punct(b'}') => {
+                let insts = &mut self.program.insts;
+                let first_inst = self.names.close_scope(|branch, target| {
+                    insts[branch].op = Op::Branch { target, waits: false };
+                });
+                // Inline PTX is the user's text, so one mark after its braces stands for all of it.
+                insts[first_inst..].iter_mut().for_each(|inst| inst.mark = inst.mark.or(mark));
+            }
             Token::Punct(b';') => {}
             Token::Punct(b'@') => {
                 let negated = self.lexer.eat(b'!');
@@ -148,9 +154,7 @@ impl<'a> Parser<'a> {
             Token::Directive("shared") => self.variable(Space::Shared)?,
             Token::Directive("local") => self.variable(Space::Local)?,
             Token::Directive("param") => return Err("calls are not simulated".into()),
-            Token::Word(label) if self.lexer.eat(b':') => {
-                self.names.add_label(label, self.program.insts.len())?
-            }
+            Token::Word(label) if self.lexer.eat(b':') => self.names.add_label(label, next_inst)?,
             Token::Word(opcode) => self.instruction(opcode, None)?,
             Token::End => return Err("the text ends too early".into()),
             _ => return Err("expected an instruction".into()),
@@ -172,7 +176,8 @@ impl<'a> Parser<'a> {
             }
             operands.push(self.lexer.operand()?);
         }
-        let mark = self.lexer.end_instruction()?;
+        let mark = self.lexer.mark();
+        self.lexer.take();
         let decoder =
             Decoder::new(opcode, operands, &mut self.names, index, self.program.param_bytes);
         let (ops, uses) = decoder.decode()?;

@@ -9,10 +9,13 @@ use ruda_sim::{DEFAULT_STEP_LIMIT, Error, Fault, Kernel, Launch, Memory, Slice};
 /// buffer, `%mine` the address of its `%i`th word and `%state` the stream's state. `tile` is 4096
 /// bytes of shared memory, and `%slot` the address of its `%t`th word.
 ///
-/// Each instruction's place is its line in `body`, from 1. A `whole` after it becomes that mark.
+/// Each instruction's place is its line in `body`, from 1. A `whole` after it becomes that mark,
+/// and a `bare` leaves it without a place.
 pub fn module(body: &str) -> String {
     let lines = body.trim().lines().zip(1..).map(|(line, place)| {
-        line.replace(';', &format!("; // @{place}\n")).replace("\n whole", " whole\n") + "\n"
+        let mark = format!("; // @{place}\n");
+        let marked = line.replace(';', &mark).replace(&format!("{mark} bare"), ";");
+        marked.replace("\n whole", " whole\n") + "\n"
     });
     format!(
         ".version 8.0

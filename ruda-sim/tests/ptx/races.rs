@@ -203,3 +203,10 @@ fn random_programs_race_exactly_when_two_accesses_are_unordered() {
     }
     assert!((100..500).contains(&racy), "{racy}");
 }
+
+#[test]
+fn a_mark_after_braces_covers_the_instructions_within() {
+    let store = "{ st.global.u32 [%data], %t; bare\n}";
+    assert_eq!(grid(1, 2).run(store)[0], 1);
+    assert_eq!(witnesses(&grid(1, 2).fault(&format!("{store} // @7"))), [(7, 1, 0), (7, 0, 0)]);
+}
