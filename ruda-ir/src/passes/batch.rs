@@ -139,7 +139,7 @@ impl Context<'_> {
         for round in &mut schedule.rounds {
             *round = round.filter(|&round| Some(round) <= last_round);
         }
-        schedule.factor = factor(loads, adjacent, tree::size(&repeat.body))?;
+        schedule.factor = factor(loads, adjacent, last_round > Some(0), tree::size(&repeat.body))?;
         Some(schedule)
     }
 
@@ -214,13 +214,14 @@ fn later(a: Option<u32>, b: Option<u32>) -> Option<u32> {
     Some(a?.max(b?))
 }
 
-/// The turns in a batch. Four turns of an `adjacent` load make one wide load.
-fn factor(loads: u32, adjacent: u32, size: usize) -> Option<u32> {
+/// The turns in a batch. Four turns of an `adjacent` load make one wide load. Loops with
+/// indirect loads are mostly short, as the rows of a sparse matrix are.
+fn factor(loads: u32, adjacent: u32, is_indirect: bool, size: usize) -> Option<u32> {
     if loads == 0 || loads > MAX_LOADS {
         return None;
     }
     let wanted = (4 * LOADS_IN_FLIGHT / (4 * loads - 3 * adjacent)).clamp(2, 8);
-    let wanted = if adjacent > 0 { wanted.max(4) } else { wanted };
+    let wanted = if adjacent > 0 || (loads <= 4 && !is_indirect) { wanted.max(4) } else { wanted };
     power_of_two_up_to((wanted as usize).min(MAX_SIZE / size))
 }
 

@@ -34,9 +34,9 @@ pub fn compile(mut module: Module) -> Result<(Compiled, LaunchProof), CompileErr
     let mut unchecked = checked.clone();
     passes::drop_checks(&kernel, &mut unchecked, SiteKind::Bounds);
     // Facts are few, and go to the variants in this order.
-    let proved = Program { needs, ..fast(&mut kernel, &mut launch, "Proved", proved)? };
-    let unchecked = fast(&mut kernel, &mut launch, "Unchecked", unchecked)?;
-    let checked = fast(&mut kernel, &mut launch, "Checked", checked)?;
+    let proved = fast(&mut kernel, &mut launch, "Proved", proved, Some(needs))?;
+    let unchecked = fast(&mut kernel, &mut launch, "Unchecked", unchecked, None)?;
+    let checked = fast(&mut kernel, &mut launch, "Checked", checked, None)?;
     Ok((Compiled { kernel, proved, checked, unchecked, validate, coverage }, launch))
 }
 
@@ -69,11 +69,13 @@ fn prove(kernel: &mut Kernel, mut function: Function) -> Result<Proofs, CompileE
     Ok(proof::prove(stage.kernel, &stage.function))
 }
 
+/// `needs` is `None` for a variant that must serve every launch.
 fn fast(
     kernel: &mut Kernel,
     launch: &mut LaunchProof,
     name: &'static str,
     function: Function,
+    mut needs: Option<u64>,
 ) -> Result<Program, CompileError> {
     let mut stage = Stage::new(kernel, name, function, UnusedLoads::Remove);
     stage.verify("proving")?;
@@ -90,10 +92,18 @@ fn fast(
     if stage.edit("batching loads", passes::batch_loads)? {
         stage.simplify(MACHINE)?;
     }
+    if let Some(needs) = &mut needs
+        && let Some(fact) = stage.edit("splitting indices", |kernel, function| {
+            passes::split_indices(kernel, launch, function)
+        })?
+    {
+        *needs |= 1 << fact.0;
+        stage.simplify(MACHINE)?;
+    }
     if stage
         .edit("widening", |kernel, function| passes::widen_accesses(kernel, launch, function))?
     {
         stage.remove_dead()?;
     }
-    Ok(Program { merge, ..stage.finish()? })
+    Ok(Program { merge, needs: needs.unwrap_or(0), ..stage.finish()? })
 }

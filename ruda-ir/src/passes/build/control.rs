@@ -80,11 +80,11 @@ impl Builder<'_> {
         let Arm { region, scope } = arm;
         match region.exit {
             // Control never arrives, so nor does it take the branch.
-            Exit::Unreachable if cost(&region).is_some() => {}
+            Exit::Unreachable if cost(&region.insts).is_some() => {}
             // As a check it leaves the code straight. Variants drop checks of the other kinds.
             Exit::Panic(ref report)
                 if self.kernel.sites[report.site.index()].kind == SiteKind::Panic
-                    && cost(&region).is_some_and(|cost| cost <= MAX_SELECTED_COST) =>
+                    && cost(&region.insts).is_some_and(|cost| cost <= MAX_SELECTED_COST) =>
             {
                 let (report, ok) = (report.clone(), self.negated_if(taken, condition));
                 self.join(region.insts, scope);
@@ -106,11 +106,17 @@ impl Builder<'_> {
     pub fn branch(
         &mut self,
         condition: Value,
-        then: Arm,
-        otherwise: Arm,
+        mut then: Arm,
+        mut otherwise: Arm,
         span: Span,
     ) -> Vec<Value> {
         self.span = span;
+        if let Some(results) = self
+            .joint_branch(condition, true, &mut then, &otherwise)
+            .or_else(|| self.joint_branch(condition, false, &mut otherwise, &then))
+        {
+            return results;
+        }
         let (a, b) = match (&then.region.exit, &otherwise.region.exit) {
             (Exit::Yield(a), Exit::Yield(b)) => (a.clone(), b.clone()),
             (Exit::Yield(only), _) | (_, Exit::Yield(only)) => {
@@ -119,7 +125,8 @@ impl Builder<'_> {
             }
             _ => (Vec::new(), Vec::new()),
         };
-        let total = cost(&then.region).and_then(|first| Some(first + cost(&otherwise.region)?));
+        let total =
+            cost(&then.region.insts).and_then(|first| Some(first + cost(&otherwise.region.insts)?));
         let yields = tree::yields(&then.region) && tree::yields(&otherwise.region);
         if yields && total.is_some_and(|total| total <= MAX_SELECTED_COST) {
             self.join(then.region.insts, then.scope);
@@ -136,6 +143,39 @@ impl Builder<'_> {
             }
         }
         merged
+    }
+
+    /// Makes one branch of `if a { if b { .. } }`, where both skip to the same results. Then the
+    /// hardware can predicate the arm, which `a && b` would otherwise bury.
+    fn joint_branch(
+        &mut self,
+        condition: Value,
+        taken: bool,
+        outer: &mut Arm,
+        skipped: &Arm,
+    ) -> Option<Vec<Value>> {
+        let (inner, before) = outer.region.insts.split_last()?;
+        let Op::If { then, otherwise, .. } = &inner.op else { return None };
+        let skips =
+            |arm: &Region| arm.insts.is_empty() && tree::yields(arm) && *arm == skipped.region;
+        let passes_on =
+            matches!(&outer.region.exit, Exit::Yield(values) if *values == inner.results);
+        let inner_taken = skips(otherwise);
+        if !passes_on || !(inner_taken || skips(then)) || cost(before)? > MAX_SELECTED_COST {
+            return None;
+        }
+        let mut inner = outer.region.insts.pop()?;
+        self.join(std::mem::take(&mut outer.region.insts), outer.scope);
+        if let Op::If { condition: second, then, otherwise } = &mut inner.op {
+            let (a, b) =
+                (self.negated_if(!taken, condition), self.negated_if(!inner_taken, *second));
+            *second = self.binary(Binary::And, a, b);
+            if !inner_taken {
+                std::mem::swap(then, otherwise);
+            }
+        }
+        self.push(inner.op, inner.results.clone());
+        Some(inner.results)
     }
 
     fn is_flag(&self, value: Value) -> bool {
@@ -268,8 +308,8 @@ fn guarded_breaks(region: &Region, label: Label) -> usize {
     nested.sum::<usize>() + usize::from(matches!(region.exit, Exit::Break(to, _) if to == label))
 }
 
-/// Roughly the instructions that a region takes, if it has no effect.
-fn cost(region: &Region) -> Option<usize> {
+/// Roughly what the hardware spends on `insts`, if they have no effect.
+fn cost(insts: &[Inst]) -> Option<usize> {
     let cost = |inst: &Inst| match inst.op {
         Op::Pure(
             Expr::Binary(Binary::Div | Binary::Rem, ..)
@@ -281,5 +321,5 @@ fn cost(region: &Region) -> Option<usize> {
         Op::Pure(_) => Some(1),
         _ => None,
     };
-    region.insts.iter().map(cost).sum()
+    insts.iter().map(cost).sum()
 }

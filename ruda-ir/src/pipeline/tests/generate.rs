@@ -301,9 +301,18 @@ impl Generator<'_> {
 
     fn input_word(&mut self) -> Value {
         let (a, b, c, extra) = (self.small(), self.small(), self.small(), self.rng.u64(..4));
+        let ty = self.pick(&[Type::U64, Type::U64, Type::U32, Type::I32]);
+        let [a, b, c] = [a, b, c].map(|value| self.convert(value, ty));
         let a = self.by(Binary::Add, a, extra);
         let product = self.binary(Binary::Mul, a, b);
-        let mut index = self.binary(Binary::Add, product, c);
+        let sum = self.binary(Binary::Add, product, c);
+        // Below zero on the way, which wraps.
+        let (eight, seed) = (self.constant(ty, 8), self.pure(Expr::Arg(SEED), Type::I32));
+        let seed = self.convert(seed, ty);
+        let back = self.binary(Binary::And, seed, eight);
+        let sum = self.binary(Binary::Sub, sum, back);
+        let sum = self.by(Binary::Add, sum, 8);
+        let mut index = self.convert(sum, Type::U64);
         let base = self.pure(Expr::Arg(INPUT), Type::Ptr);
         for _ in 0..self.rng.u8(..4) / 3 {
             self.check_input(index);
