@@ -274,7 +274,7 @@ impl<'a> Walker<'a> {
         // An arm that leaves goes first: the other then needs no region of its own.
         let taken = !yields(then) || yields(otherwise);
         let (first, second) = if taken { (then, otherwise) } else { (otherwise, then) };
-        self.builder.open_region();
+        self.builder.open_arm(first);
         self.builder.assume(condition, taken);
         let exit = self.region(frame, first)?;
         let first = self.builder.close_arm(exit);
@@ -282,7 +282,7 @@ impl<'a> Walker<'a> {
             self.builder.guard(condition, taken, first, span);
             return self.region(frame, second);
         }
-        self.builder.open_region();
+        self.builder.open_arm(second);
         self.builder.assume(condition, !taken);
         let exit = self.region(frame, second)?;
         let second = self.builder.close_arm(exit);

@@ -38,9 +38,28 @@ impl Builder<'_> {
         self.open.push(Open { insts: Vec::new(), scope, assumed: self.assumed.len() });
     }
 
+    /// Opens the region for an arm of a branch, which will be built from `source`.
+    pub fn open_arm(&mut self, source: &Region) {
+        // The hardware predicates a short arm and so runs its arithmetic anyway. Outside the arm,
+        // the next branch can share it.
+        let is_cheap = |inst: &Inst| {
+            matches!(inst.op, Op::Load { .. } | Op::Store { .. })
+                || cost(std::slice::from_ref(inst)).is_some_and(|cost| cost <= 1)
+        };
+        if self.mode.machine
+            && tree::yields(source)
+            && source.insts.len() <= MAX_SELECTED_COST
+            && source.insts.iter().all(is_cheap)
+        {
+            self.hoisting.push(self.open.len());
+        }
+        self.open_region();
+    }
+
     pub fn close_arm(&mut self, exit: Exit) -> Arm {
         let Open { insts, scope, assumed } = self.open.pop().expect("a region is open");
         self.scopes[scope.0] = Scope::Closed;
+        self.hoisting.pop_if(|depth| *depth == self.open.len());
         for condition in self.assumed.drain(assumed..) {
             self.values[condition.index()].known = None;
         }
@@ -274,7 +293,7 @@ impl Builder<'_> {
 
     pub fn open_loop(&mut self) {
         self.forget_memory();
-        self.loops.push(self.open.len());
+        self.hoisting.push(self.open.len());
         self.open_region();
     }
 
@@ -293,7 +312,6 @@ impl Builder<'_> {
         exit: Exit,
         ran_out: Option<Vec<Value>>,
     ) -> (Region, Option<Merged>) {
-        self.loops.pop();
         let body = self.close_region(exit);
         let mut arrivals = std::mem::take(&mut self.targets[label.index()].breaks);
         arrivals.extend(ran_out);

@@ -49,8 +49,8 @@ pub struct Builder<'a> {
     /// The regions under construction, outermost first.
     open: Vec<Open>,
     scopes: Vec<Scope>,
-    /// The depths in `open` of loop bodies.
-    loops: Vec<usize>,
+    /// The depths in `open` of the regions that pure operations leave if they can: loops, mostly.
+    hoisting: Vec<usize>,
     /// The conditions whose `Info::known` is set, oldest first.
     assumed: Vec<Value>,
     targets: Vec<control::Target>,
@@ -108,7 +108,7 @@ impl<'a> Builder<'a> {
             rewrite_depth: 0,
             open: Vec::new(),
             scopes: Vec::new(),
-            loops: Vec::new(),
+            hoisting: Vec::new(),
             assumed: Vec::new(),
             targets: Vec::new(),
             memory: memory::Memory::default(),
@@ -244,7 +244,7 @@ impl<'a> Builder<'a> {
         let mut deepest = None;
         expr.for_each_operand(|operand| deepest = deepest.max(self.depth_of(operand)));
         let depth = deepest.map_or(0, |deepest| {
-            self.loops.iter().find(|&&body| body > deepest).unwrap_or(&self.open.len()) - 1
+            self.hoisting.iter().find(|&&body| body > deepest).unwrap_or(&self.open.len()) - 1
         });
         let value = self.define(ty, Some(expr), range, depth);
         if ty == Type::Ptr {
