@@ -46,11 +46,8 @@ pub fn split_indices(
             {
                 out.span = inst.span;
                 let index = out.pure(Expr::Cast(split.index), Type::I32);
-                let (moved, bytes) = (
-                    out.offset(split.slice, index, split.stride),
-                    out.constant(Type::I64, split.bytes as u64),
-                );
-                *ptr = out.offset(moved, bytes, 1);
+                let moved = out.offset(split.slice, index, split.stride);
+                *ptr = out.offset_bytes(moved, split.bytes);
             }
             out.insts.push(inst);
         }

@@ -3,6 +3,7 @@
 mod alignment;
 mod batch;
 mod build;
+mod choose;
 mod dead;
 mod definitions;
 mod filter;
@@ -22,6 +23,7 @@ mod write;
 
 pub use batch::batch_loads;
 pub use build::Mode;
+pub use choose::choose_among_locals;
 pub use dead::{UnusedLoads, remove_dead};
 pub use filter::{drop_checks, set_validating};
 pub use fold::evaluate;

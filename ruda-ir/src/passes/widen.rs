@@ -198,8 +198,7 @@ impl Group {
     }
 
     fn access(&self, member: usize, values: &[Value], out: &mut Writer) {
-        let offset = out.constant(Type::I64, self.members[member].0 as u64);
-        let ptr = out.offset(self.base, offset, 1);
+        let ptr = out.offset_bytes(self.base, self.members[member].0);
         match self.stores {
             true => out.push(Op::Store { ptr, values: values.to_vec() }, Vec::new()),
             false => out.push(Op::Load { ptr }, values.to_vec()),

@@ -66,6 +66,11 @@ impl<'a> Writer<'a> {
         self.pure(Expr::Offset { base, index, stride }, Type::Ptr)
     }
 
+    pub fn offset_bytes(&mut self, base: Value, bytes: i64) -> Value {
+        let index = self.constant(Type::I64, bytes as u64);
+        self.offset(base, index, 1)
+    }
+
     pub fn all(&mut self, conditions: &[Value]) -> Value {
         let start = self.constant(Type::Bool, 1);
         conditions.iter().fold(start, |all, &next| self.binary(Binary::And, all, next))

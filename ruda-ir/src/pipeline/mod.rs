@@ -80,7 +80,10 @@ fn fast(
     let mut stage = Stage::new(kernel, name, function, UnusedLoads::Remove);
     stage.verify("proving")?;
     stage.settle(PLAIN, Policy::Profitable)?;
-    if stage.edit("hoisting accesses", passes::hoist_accesses)? {
+    let chose =
+        stage.edit("choosing among locals", |_, function| passes::choose_among_locals(function))?;
+    if stage.edit("hoisting accesses", passes::hoist_accesses)? || chose {
+        stage.remove_dead()?;
         stage.settle(PLAIN, Policy::Necessary)?;
     }
     let merge = stage.edit("merging blocks", |kernel, function| {

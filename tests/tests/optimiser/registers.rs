@@ -90,19 +90,45 @@ fn triangular_loops_closures_and_while_loops_free_an_array() {
 
 #[kernel]
 fn tally(keys: &[u32], out: &mut [u32]) {
-    let mut counts = [0; 4];
+    let mut counts = [0; 40];
     for &key in keys {
         counts[key as usize] += 1;
     }
-    out.copy_from_slice(&counts);
+    out.copy_from_slice(&counts[..4]);
 }
 
 #[test]
-fn an_array_indexed_by_data_stays_in_memory_and_works() {
+fn a_large_array_indexed_by_data_stays_in_memory_and_works() {
     let device = Device::auto().unwrap();
     let keys = device.upload(&[3, 1, 3, 3, 0, 1, 3, 3, 3, 1, 0]).unwrap();
     assert_gives(&device, &[9; 4], &[2, 3, 0, 6], |out| {
         tally::launch(&device, Launch::new(1, 1), &keys, out)
+    });
+}
+
+#[device]
+fn chosen(keys: &[u32]) -> [u32; 4] {
+    let (mut axes, mut even, mut odd) = ([0; 3], 0, 0);
+    for &key in keys {
+        axes[key as usize % 3] += key;
+        let parity = if key % 2 == 0 { &mut even } else { &mut odd };
+        *parity += 1;
+    }
+    [*axes.iter().max().unwrap(), axes[keys.len() % 3], even, odd]
+}
+
+#[kernel]
+fn choose(keys: &[u32], out: &mut [[u32; 4]]) {
+    out[0] = chosen(keys);
+}
+
+#[test]
+fn a_choice_among_a_few_variables_needs_no_memory() {
+    assert!(!choose::ptx(Variant::Proved).contains(".local"));
+    let (device, keys) = (Device::auto().unwrap(), [5, 9, 4, 4, 30, 7, 11]);
+    let on_device = device.upload(&keys).unwrap();
+    assert_gives(&device, &[[0; 4]], &[chosen(&keys)], |out| {
+        choose::launch(&device, Launch::new(1, 1), &on_device, out)
     });
 }
 

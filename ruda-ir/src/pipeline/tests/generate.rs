@@ -360,7 +360,14 @@ impl Generator<'_> {
     fn element(&mut self, variable: Variable) -> Value {
         let index = self.small();
         let index = self.by(Binary::Rem, index, variable.length);
-        self.offset(variable.pointer, index, variable.ty.bytes())
+        let pointer = self.offset(variable.pointer, index, variable.ty.bytes());
+        let other = self.pick(&self.variables.clone());
+        if other.ty != variable.ty || self.rng.u8(..8) > 0 {
+            return pointer;
+        }
+        let small = self.small();
+        let condition = self.convert(small, Type::Bool);
+        self.pure(Expr::Select(condition, pointer, other.pointer), Type::Ptr)
     }
 
     fn read(&mut self, variable: Variable) -> Value {
