@@ -10,6 +10,10 @@ pub mod clone {
     impl Clone for T { fn clone(&self) -> T { *self } }
     #[each(P in [&T, *const T, *mut T])]
     impl<T> Clone for P { fn clone(&self) -> Self { *self } }
+
+    /// The front end has it hold of closures and functions, whose types have no names.
+    trait Nameless {}
+    impl<F: Nameless> Clone for F { fn clone(&self) -> F { *self } }
 }
 
 pub mod default {

@@ -104,7 +104,26 @@ pub fn unknown_path(span: Span, names: &[Name], is_type: bool, near: Option<Name
         "std", "core", "alloc", "ruda", "half", "warp", "block", "atomic", "mem", "iter", "array",
         "cmp", "bytemuck",
     ];
-    let (message, help) = if names.len() > 1 && library.contains(&root) {
+    let of_std = [
+        "AsMut",
+        "Borrow",
+        "Bound",
+        "ControlFlow",
+        "Extend",
+        "FromIterator",
+        "ManuallyDrop",
+        "MaybeUninit",
+        "NonNull",
+        "NonZero",
+        "NonZeroU32",
+        "NonZeroUsize",
+        "Pin",
+        "RangeBounds",
+        "Saturating",
+        "ToString",
+    ];
+    let (message, help) = if (names.len() > 1 && library.contains(&root)) || of_std.contains(&root)
+    {
         let help = "write it as a `#[device]` item of your own, or do this on the host";
         (format!("`{path}` is not available in device code"), help.to_owned())
     } else {

@@ -385,6 +385,11 @@ impl<'a> Reader<'a> {
     /// The associated type `name` of `bounded`, if this bound or a supertrait declares it.
     pub fn through_bound(&mut self, bounded: Ty, bound: &ast::Path, name: Name) -> Option<Ty> {
         let items = self.items;
+        let last = &bound.segments[bound.segments.len() - 1];
+        if name == "Output" && CALL_TRAITS.contains(&last.name) {
+            let returns = last.args.last()?;
+            return items.once(bound, bound.span, || self.ty(returns));
+        }
         let of = self.bound_trait(bound).filter(|&of| items.declares_type(of, name))?;
         items.once(bound, bound.span, || {
             items.associated_type(of, &self.trait_arguments(of, bound, bounded), name)

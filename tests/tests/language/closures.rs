@@ -2,7 +2,7 @@
 
 use ruda::prelude::*;
 
-agrees!(captures, higher_order, returned, long_chain);
+agrees!(captures, higher_order, returned, cloned, long_chain);
 
 #[device]
 fn captures(n: u32) -> [i64; 5] {
@@ -94,6 +94,22 @@ fn sum_of(values: impl IntoIterator<Item = impl Into<i64>>) -> i64 {
 fn returned(n: u32) -> [i64; 3] {
     let adders = [adder(1), adder(n as i64)];
     [adders[n as usize % 2](5), sum_of(evens(&[n, 1, 2, 3, 4])), sum_of([1u8, n as u8])]
+}
+
+#[device]
+fn later<F: FnOnce() -> i64>(run: F) -> F::Output {
+    run()
+}
+
+#[device]
+fn cloned(n: u32) -> [i64; 3] {
+    let mut total = 0;
+    let mut running = (1..5).map(i64::from).map(move |x| {
+        total += x * n as i64;
+        total
+    });
+    running.next();
+    [running.clone().sum(), running.cycle().take(7).sum(), later(|| total)]
 }
 
 #[device]

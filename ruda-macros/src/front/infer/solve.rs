@@ -270,6 +270,17 @@ impl<'a> Solver<'a> {
             {
                 true
             }
+            Predicate::Trait(of, &[ty])
+                if self.items.name(of) == "Nameless" && self.items.unit(of).is_none() =>
+            {
+                match self.table.shallow(ty).kind() {
+                    _ if self.table.is_open(ty) => return Err(Stuck::Ambiguous),
+                    kind => matches!(
+                        kind,
+                        TyKind::Closure(..) | TyKind::Fn(..) | TyKind::Constructor(..)
+                    ),
+                }
+            }
             Predicate::Trait(of, list) => {
                 let list = self.resolved(list);
                 if !self.selected.contains_key(&(of, list)) {
