@@ -257,10 +257,7 @@ impl Marker {
     pub fn wait(&self) -> Result<()> {
         match self {
             Marker::Gpu(event) => event.wait(),
-            Marker::Sim(event) => {
-                event.wait();
-                Ok(())
-            }
+            Marker::Sim(event) => event.wait().map(drop),
         }
     }
 
@@ -275,7 +272,7 @@ impl Marker {
     pub fn since(&self, start: &Marker) -> Result<Duration> {
         match (self, start) {
             (Marker::Gpu(end), Marker::Gpu(start)) => end.since(start),
-            (Marker::Sim(end), Marker::Sim(start)) => Ok(end.wait() - start.wait()),
+            (Marker::Sim(end), Marker::Sim(start)) => Ok(end.wait()? - start.wait()?),
             _ => Err(Marker::mixed()),
         }
     }

@@ -17,6 +17,8 @@ use crate::{Error, Result, Variant, lock};
 /// As a GPU's queue does, it holds the host back, which bounds the memory of queued work.
 const QUEUE_DEPTH: usize = 1024;
 
+const PANICKED: &str = "the simulator panicked, which is a bug in ruda; please report it";
+
 type Job = Arc<dyn Fn(&Worker) -> Result<(), BadRange> + Send + Sync>;
 
 pub(crate) struct SimStream {
@@ -31,8 +33,8 @@ struct Worker {
     mailbox: Allocation,
     /// Set between launches, so that the host never sees half a record.
     failure: Mutex<Option<Pending>>,
-    /// A job that failed, which the next wait reports.
-    broken: Mutex<Option<String>>,
+    /// Why a copy or fill failed. Like a GPU's lost context, it fails every later wait.
+    broken: OnceLock<String>,
     stop: AtomicBool,
     abandoned: AtomicBool,
 }
@@ -53,7 +55,7 @@ pub(crate) struct Finding {
 }
 
 #[derive(Clone)]
-pub(crate) struct SimEvent(Arc<OnceLock<Instant>>);
+pub(crate) struct SimEvent(Arc<OnceLock<Result<Instant, String>>>);
 
 pub(crate) struct SimGraph(Arc<[Job]>);
 
@@ -66,7 +68,7 @@ impl SimStream {
             state,
             mailbox,
             failure: Mutex::default(),
-            broken: Mutex::default(),
+            broken: OnceLock::new(),
             stop: AtomicBool::new(false),
             abandoned: AtomicBool::new(false),
         });
@@ -163,7 +165,9 @@ impl SimStream {
             run.step_limit = step_limit;
             run.stop = Some(if validate { &worker.stop } else { &worker.abandoned });
             run.slices = &slices;
-            let finding = kernel.run(&worker.memory, &run).err().map(|error| Finding {
+            let ran = catch_unwind(AssertUnwindSafe(|| kernel.run(&worker.memory, &run)));
+            let panicked = |_| Err(ruda_sim::Error::Launch(PANICKED.into()));
+            let finding = ran.unwrap_or_else(panicked).err().map(|error| Finding {
                 plan,
                 launch,
                 grid: shape.grid,
@@ -176,15 +180,14 @@ impl SimStream {
     }
 
     pub fn synchronize(&self) -> Result<()> {
-        self.mark()?.wait();
-        lock(&self.worker.broken).take().map_or(Ok(()), |reason| Err(Error::Driver(reason)))
+        self.mark()?.wait().map(drop)
     }
 
     pub fn mark(&self) -> Result<SimEvent> {
         let event = SimEvent(Arc::default());
         let reached = event.clone();
-        self.send(Arc::new(move |_| {
-            reached.0.get_or_init(Instant::now);
+        self.send(Arc::new(move |worker| {
+            reached.0.get_or_init(|| worker.broken.get().cloned().map_or(Ok(Instant::now()), Err));
             Ok(())
         }))?;
         Ok(event)
@@ -193,7 +196,7 @@ impl SimStream {
     pub fn follow(&self, event: &SimEvent) -> Result<()> {
         let event = event.clone();
         self.push(move |_| {
-            event.wait();
+            event.0.wait();
             Ok(())
         })
     }
@@ -247,9 +250,9 @@ impl Worker {
         let reason = match catch_unwind(AssertUnwindSafe(|| job(self))) {
             Ok(Ok(())) => return,
             Ok(Err(range)) => range.to_string(),
-            Err(_) => "the simulator panicked, which is a bug in ruda; please report it".into(),
+            Err(_) => PANICKED.into(),
         };
-        lock(&self.broken).get_or_insert(reason);
+        self.broken.get_or_init(|| reason);
     }
 
     /// Keeps the stream's first failure, and counts a finding as a failing kernel counts itself.
@@ -301,8 +304,8 @@ impl Worker {
 
 impl SimEvent {
     /// Returns when it was reached.
-    pub fn wait(&self) -> Instant {
-        *self.0.wait()
+    pub fn wait(&self) -> Result<Instant> {
+        self.0.wait().clone().map_err(Error::Driver)
     }
 
     pub fn is_reached(&self) -> bool {

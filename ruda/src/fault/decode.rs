@@ -34,7 +34,7 @@ pub(crate) fn from_record(record: &Record, state: &StreamState) -> Result<Fault>
         outcome: outcome(kind),
         message: text,
         witnesses: vec![Witness {
-            stack: Location::stack(plan.kernel, Some(site.place)),
+            stack: Location::stack(plan.kernel, site.place),
             verb: message.map_or("run by", |message| message.verb),
             thread: dim3(record.thread),
             block: dim3(record.block),
@@ -69,7 +69,10 @@ pub(crate) fn from_finding(finding: Finding, state: &StreamState) -> Result<Faul
         Found::Trap => FaultKind::Panic,
     };
     let witnesses = found.witnesses.iter().map(|witness| Witness {
-        stack: Location::stack(plan.kernel, witness.place),
+        stack: match witness.place {
+            Some(place) => Location::stack(plan.kernel, place),
+            None => vec![Location::in_ptx(plan.kernel, witness.ptx_line)],
+        },
         verb: witness.verb,
         thread: dim3(witness.thread),
         block: dim3(witness.block),

@@ -6,7 +6,9 @@ mod report;
 use std::fmt;
 use std::sync::Arc;
 
-pub(crate) use decode::{from_finding, from_record};
+use ruda_ptx::table::Place;
+
+pub(crate) use self::decode::{from_finding, from_record};
 
 use crate::Dim3;
 use crate::private::KernelData;
@@ -206,13 +208,13 @@ impl Witness {
 }
 
 impl Location {
-    /// The file, as `file!()` names it.
+    /// The file, as `file!()` names it. Outside `Validate`, what only the simulator finds is in `<ptx>`.
     #[doc = example!("assert!(fault.location().file().ends_with(\".rs\"));")]
     pub fn file(&self) -> &'static str {
         self.file
     }
 
-    /// The line, counted from 1. It is 0 for code that has no source.
+    /// The line, counted from 1.
     #[doc = example!("assert!(fault.location().line() < fault.launched_at().line());")]
     pub fn line(&self) -> u32 {
         self.line
@@ -230,26 +232,24 @@ impl Location {
         self.function
     }
 
-    /// `place` and its callers. Never empty.
-    pub(crate) fn stack(kernel: &KernelData, place: Option<u32>) -> Vec<Location> {
-        let find = |index: Option<u32>| kernel.places.get(index? as usize);
-        let mut stack: Vec<_> = std::iter::successors(find(place), |place| find(place.caller))
-            .map(|&ruda_ptx::table::Place { file, line, column, width, text, function, .. }| {
-                Location { file, line, column, width, text, function }
-            })
-            .collect();
-        if stack.is_empty() {
-            let function = kernel.name;
-            stack.push(Location {
-                file: "<ptx>",
-                line: 0,
-                column: 0,
-                width: 0,
-                text: "",
+    /// `place` and its callers.
+    pub(crate) fn stack(kernel: &KernelData, place: u32) -> Vec<Location> {
+        let at = |index: u32| &kernel.places[index as usize];
+        std::iter::successors(Some(at(place)), |place| place.caller.map(at))
+            .map(|&Place { file, line, column, width, text, function, .. }| Location {
+                file,
+                line,
+                column,
+                width,
+                text,
                 function,
-            });
-        }
-        stack
+            })
+            .collect()
+    }
+
+    /// An instruction that is not marked with its source.
+    fn in_ptx(kernel: &KernelData, line: u32) -> Location {
+        Location { file: "<ptx>", line, column: 1, width: 0, text: "", function: kernel.name }
     }
 }
 

@@ -128,7 +128,7 @@ fn kept_checks(plan: &Plan) -> Vec<KeptCheck> {
                 "its proof does not hold for this launch's arguments and shape"
             }
         };
-        Some(KeptCheck { stack: Location::stack(plan.kernel, Some(site.place)), reason })
+        Some(KeptCheck { stack: Location::stack(plan.kernel, site.place), reason })
     });
     let mut seen = HashSet::new();
     let mut kept: Vec<_> = kept.filter(|check| seen.insert(check.clone())).collect();

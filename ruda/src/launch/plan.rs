@@ -266,7 +266,7 @@ fn check_architecture(kernel: &KernelData, gpu: &str, has: u32) -> Result<()> {
     if has == needs.architecture || (has > needs.architecture && !needs.exact) {
         return Ok(());
     }
-    let stack = crate::Location::stack(kernel, Some(needs.place));
+    let stack = crate::Location::stack(kernel, needs.place);
     refuse(
         kernel,
         format_args!(

@@ -46,12 +46,12 @@ impl Allocation {
             let pointer =
                 match queue.device.target.gpu() {
                     Some(gpu) => {
-                    let pointer = gpu.allocate_pinned(bytes)?;
-                    // SAFETY: the new memory has that many bytes.
-                    unsafe { pointer.write_bytes(0, bytes) };
-                    pointer
-                }
-                // SAFETY: the layout is not empty.
+                        let pointer = gpu.allocate_pinned(bytes)?;
+                        // SAFETY: the new memory has that many bytes.
+                        unsafe { pointer.write_bytes(0, bytes) };
+                        pointer
+                    }
+                    // SAFETY: the layout is not empty.
                     None => NonNull::new(unsafe { std::alloc::alloc_zeroed(layout) }).ok_or_else(
                         || Error::OutOfMemory(format!("cannot allocate {bytes} bytes on the host")),
                     )?,

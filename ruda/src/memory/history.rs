@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::Result;
 use crate::stream::{Effect, Epoch, Queue, Turn};
-use crate::{Error, Result};
 
 /// With more taints than this, those still pending are merged, so that writing many small views
 /// between two waits stays linear.
@@ -65,7 +65,7 @@ impl Origin {
             self.queue.wait_for(self.number)?;
         }
         match self.epoch.end.get() {
-            Some((failed, fault)) if self.number >= *failed => Err(Error::Fault(fault.clone())),
+            Some((failed, error)) if self.number >= *failed => Err(error.clone()),
             _ => Ok(()),
         }
     }

@@ -10,7 +10,7 @@ use crate::backend::{Engine, Marker, Purpose};
 use crate::device::Shared;
 use crate::launch::Plan;
 use crate::memory::{Arg, Origin};
-use crate::{Error, Fault, LaunchInfo, Result, Variant, lock};
+use crate::{Error, LaunchInfo, Result, Variant, lock};
 
 /// Set in the number of a launch that was recorded in a graph.
 pub(crate) const CAPTURED: u64 = 1 << 62;
@@ -53,7 +53,7 @@ pub(crate) struct State {
 #[derive(Default)]
 pub(crate) struct Epoch {
     /// The work that failed, and how.
-    pub end: OnceLock<(u64, Fault)>,
+    pub end: OnceLock<(u64, Error)>,
 }
 
 /// What a piece of work makes of the memory that it may write.

@@ -9,7 +9,7 @@ use ruda_ptx::abi::StreamState;
 
 use super::queue::{CAPTURED, Queue, State};
 use crate::backend::{Failure, Purpose};
-use crate::{Error, Fault, Result, fault, lock};
+use crate::{Error, Result, fault, lock};
 
 /// How long kernels get to obey a request to stop. They need milliseconds on an idle machine.
 const GRACE: Duration = Duration::from_secs(5);
@@ -90,8 +90,8 @@ impl Queue {
         self.engine.synchronize()?;
         self.complete(self.submitted.load(Relaxed));
         drop(state);
-        self.device.print(&lines?);
-        fault?.map_or(Ok(()), |fault| Err(Error::Fault(fault)))
+        self.device.print(lines.as_deref().unwrap_or_default());
+        fault.and(lines.map(drop))
     }
 
     /// The number of the work that failed. Replays of a graph look alike, so there it is that of
@@ -114,18 +114,21 @@ impl Queue {
         }
     }
 
-    fn collect(&self, state: &mut State, counters: &StreamState) -> Result<Option<Fault>> {
-        let Some(failure) = self.engine.failure() else { return Ok(None) };
+    /// Returns the failure of an idle stream, and readies the stream for more.
+    fn collect(&self, state: &mut State, counters: &StreamState) -> Result<()> {
+        let Some(failure) = self.engine.failure() else { return Ok(()) };
         let number = self.failed(state, &failure);
-        self.engine.clear_failure();
-        let fault_counters = offset_of!(StreamState, print_count) as u64;
-        self.engine.fill(self.engine.state_address(), &[0], fault_counters)?;
         let fault = match failure {
             Failure::Record(record) => fault::from_record(&record, counters),
             Failure::Finding(finding) => fault::from_finding(finding, counters),
-        }?;
-        std::mem::take(&mut state.epoch).end.get_or_init(|| (number, fault.clone()));
-        Ok(Some(fault))
+        };
+        // A failure that cannot be described spoils the buffers all the same.
+        let error = fault.map_or_else(|error| error, Error::Fault);
+        std::mem::take(&mut state.epoch).end.get_or_init(|| (number, error.clone()));
+        self.engine.clear_failure();
+        let fault_counters = offset_of!(StreamState, print_count) as u64;
+        self.engine.fill(self.engine.state_address(), &[0], fault_counters)?;
+        Err(error)
     }
 
     /// The last handle is gone, so no kernel can follow.

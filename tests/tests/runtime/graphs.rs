@@ -100,3 +100,23 @@ fn a_capture_that_fails_or_panics_leaves_the_stream_usable() -> ruda::Result<()>
     assert_eq!(y.to_vec()?, [0u32]);
     Ok(())
 }
+
+#[test]
+fn replays_on_two_streams_and_reads_by_a_third_thread_never_overlap() -> ruda::Result<()> {
+    let device = device();
+    let (mut x, mut y) = (device.zeros(64)?, device.zeros(64)?);
+    let (a, b) = (device.stream()?, device.stream()?);
+    let forth = a.capture(|| successor::launch(&a, Launch::threads(64), &x, &mut y))?;
+    let back = b.capture(|| successor::launch(&b, Launch::threads(64), &y, &mut x))?;
+    std::thread::scope(|scope| {
+        for graph in [&forth, &back] {
+            scope.spawn(|| (0..500).for_each(|_| graph.replay().unwrap()));
+        }
+        for _ in 0..200 {
+            let seen = x.to_vec().unwrap();
+            assert!(seen.iter().all(|&value| value == seen[0]), "{seen:?}");
+        }
+    });
+    assert_eq!(x.to_vec()?[63].abs_diff(y.to_vec()?[0]), 1);
+    Ok(())
+}

@@ -160,3 +160,19 @@ fn the_grid_is_merged_only_where_its_fact_holds() -> ruda::Result<()> {
     assert_eq!(device.last_launch().unwrap().grid().x, 9);
     Ok(())
 }
+
+#[test]
+fn what_the_simulator_cannot_run_or_runs_astray_spoils_its_buffers() -> ruda::Result<()> {
+    static MISDECLARED: KernelData =
+        kernel(".visible .entry handmade(.param .align 8 .b8 more[64])\n{\nret;\n}\n");
+    static ASTRAY: KernelData = kernel(ptx!("7.0", "st.global.u64 [%rd1+4096], %rd1;"));
+    let device = Device::simulator();
+    for (kernel, reason) in [(&MISDECLARED, "could not run"), (&ASTRAY, "--> <ptx>:9:1")] {
+        let mut y = device.zeros::<u32>(2)?;
+        // SAFETY: the simulator refuses what would be unsound.
+        unsafe { launch(kernel, &device, Launch::new(1, 1), &mut [Arg::slice_mut(&mut y)])? };
+        assert_says(device.synchronize().unwrap_err(), &[reason]);
+        assert_says(y.to_vec().unwrap_err(), &[reason]);
+    }
+    Ok(())
+}
