@@ -202,6 +202,9 @@ impl<'a> Prover<'a> {
     ) -> Option<Value> {
         let structure = self.values.structure;
         let Def::Joined(join, index) = structure.def(joined) else { return None };
+        if structure.joins[join].arrivals.len() > MAX_PARTS as usize {
+            return None;
+        }
         let value = |way: usize| structure.joins[join].arrivals[way].values[index];
         let mut ways = self.open_arrivals(join);
         ways.retain(|&way| possible(self, value(way)));

@@ -84,3 +84,8 @@ impl KernelData {
         Kernel::new(self)
     }
 }
+
+/// What `kernel` was made from, for benchmarks of its parts.
+pub fn data(kernel: Kernel) -> &'static KernelData {
+    kernel.data()
+}
