@@ -102,7 +102,7 @@ impl<'a> Values<'a> {
     }
 
     /// Like [`Values::bound`], with the premise that `value` is `least` or more.
-    fn bound_from(&self, least: i128, value: Value, side: Side) -> Option<Form> {
+    pub fn bound_from(&self, least: i128, value: Value, side: Side) -> Option<Form> {
         if self.ranges[value.index()].low >= least {
             return self.bound(value, side);
         }
@@ -358,7 +358,7 @@ impl<'a> Values<'a> {
         self.algebra.add(power).map(Poly::atom)
     }
 
-    fn varying(&self, value: Value) -> Varying {
+    pub fn varying(&self, value: Value) -> Varying {
         let index = value.index();
         let mut varying = Varying::new(self.ranges[index], self.structure.depths[index]);
         varying.from_data = self.structure.origins[index] > Origin::Loop;
@@ -384,131 +384,6 @@ impl<'a> Values<'a> {
             _ => {}
         }
         Some(Form::plain(Poly::atom(self.algebra.add(varying)?)))
-    }
-
-    /// Gives bounds and relations to the next atom, which stands for `expr`.
-    fn describe(&mut self, atom: &mut Varying, expr: Expr, ty: Type) -> Option<()> {
-        use Side::{Lower, Upper};
-        match expr {
-            Expr::Cast(a) if self.function.ty(a).is_int() && self.ranges[a.index()].fits(ty) => {
-                atom.lower.extend(self.bound(a, Lower).map(Bound::Form));
-                atom.upper.extend(self.bound(a, Upper).map(Bound::Form));
-            }
-            Expr::Unary(Unary::Abs, a) => {
-                let a = self.exact(a)?;
-                let negated = Form::from_parts(a.poly.scaled(-1)?, &[&a])?;
-                let mut above_least = a.clone();
-                self.algebra.require(&mut above_least, a.poly.shifted(ty.range().1)?);
-                natural(atom, &above_least);
-                atom.upper.push(Bound::Either(a, negated));
-            }
-            Expr::Binary(op @ (Binary::Min | Binary::Max), a, b) => {
-                let (side, both, either) = match op {
-                    Binary::Min => (Upper, &mut atom.upper, &mut atom.lower),
-                    _ => (Lower, &mut atom.lower, &mut atom.upper),
-                };
-                both.extend(
-                    [b, a].into_iter().filter_map(|x| self.bound(x, side)).map(Bound::Form),
-                );
-                let other = side.opposite();
-                either.push(Bound::Either(self.bound(a, other)?, self.bound(b, other)?));
-            }
-            Expr::Binary(Binary::And, a, b) => {
-                let first = self.bound_from(0, b, Upper)?;
-                natural(atom, &first);
-                atom.upper.push(Bound::Form(first));
-                let second = self.bound_from(0, a, Upper)?;
-                natural(atom, &second);
-                let is_mask = self.hosts[b.index()].is_some();
-                atom.upper.push(if is_mask { Bound::Loose(second) } else { Bound::Form(second) });
-            }
-            Expr::Binary(op @ (Binary::Or | Binary::Xor), a, b) => {
-                let (a, b) = (self.bound_from(0, a, Upper)?, self.bound_from(0, b, Upper)?);
-                let sum = Form::from_parts(a.poly.plus(&b.poly)?, &[&a, &b])?;
-                natural(atom, &sum);
-                atom.upper.push(Bound::Bits(a, b));
-                atom.upper.push(if op == Binary::Or {
-                    Bound::Form(sum)
-                } else {
-                    Bound::Loose(sum)
-                });
-            }
-            Expr::Binary(Binary::Rem, a, b) => {
-                let (a, b) = (self.bound_from(0, a, Upper)?, self.bound_from(1, b, Upper)?);
-                let most = Form::from_parts(b.poly.shifted(-1)?, &[&b])?;
-                natural(atom, &a);
-                if atom.range.low < 0 {
-                    atom.lower.push(Bound::Form(Form::from_parts(most.poly.scaled(-1)?, &[&b])?));
-                }
-                atom.upper.extend([Bound::Form(most), Bound::Loose(a)]);
-            }
-            Expr::Binary(Binary::Div, a, b) => {
-                let (dividend, mut divisor) = (self.bound_from(0, a, Upper)?, self.exact(b)?);
-                let room = divisor.poly.shifted(-1)?;
-                self.algebra.require(&mut divisor, room);
-                // A signed division rounds down only what is not negative.
-                if ty.is_signed() {
-                    divisor = Form::from_parts(divisor.poly.clone(), &[&divisor, &dividend])?;
-                }
-                self.floor_quotient(atom, a, &divisor, self.hosts[b.index()]);
-                let most = Form::from_parts(dividend.poly.clone(), &[&dividend, &divisor])?;
-                natural(atom, &most);
-                atom.upper.push(Bound::Loose(most));
-            }
-            Expr::Binary(Binary::Shr, a, amount) => {
-                if let Some(amount) = self.hosts[amount.index()] {
-                    let power = host::power_of_two(&mut self.algebra.launch, amount, ty);
-                    let divisor = Form::plain(self.algebra.poly_of(power)?);
-                    self.floor_quotient(atom, a, &divisor, Some(power));
-                }
-                let most = self.bound_from(0, a, Upper)?;
-                natural(atom, &most);
-                atom.upper.push(Bound::Loose(most));
-            }
-            Expr::Turns { start, end, step, inclusive } => {
-                let before_last = Poly::atom(self.algebra.next_atom()?).shifted(-1)?;
-                let (start, step) = (self.bound(start, Lower)?, self.bound(step, Lower)?);
-                let end = self.bound(end, Upper)?;
-                let last = start.poly.plus_product(&before_last, &step.poly)?;
-                let room = end.poly.minus(&last)?.shifted(-i128::from(!inclusive))?;
-                let mut relation = Form::from_parts(room, &[&start, &step, &end])?;
-                relation.premises.push(before_last);
-                atom.relations.push(relation);
-            }
-            _ => {}
-        }
-        Some(())
-    }
-
-    /// Describes the next atom as `a` over `divisor` rounded down, given the latter's premises.
-    fn floor_quotient(
-        &self,
-        atom: &mut Varying,
-        a: Value,
-        divisor: &Form,
-        on_host: Option<TermId>,
-    ) -> Option<()> {
-        let bound = |side| {
-            let form = self.bound(a, side)?;
-            Form::from_parts(form.poly.clone(), &[&form, divisor])
-        };
-        let (least, most) = (bound(Side::Lower)?, bound(Side::Upper)?);
-        let whole = Poly::atom(self.algebra.next_atom()?).times(&divisor.poly)?;
-        let short = whole.plus(&divisor.poly)?.shifted(-1)?.minus(&least.poly)?;
-        atom.relations.push(Form::from_parts(most.poly.minus(&whole)?, &[&most])?);
-        atom.relations.push(Form::from_parts(short, &[&least])?);
-        atom.relations_need_cancelling = true;
-        atom.lower.push(Bound::Quotient(least, on_host?));
-        atom.upper.push(Bound::Quotient(most, on_host?));
-        Some(())
-    }
-}
-
-/// Describes an atom as not negative, given the premises of `form`.
-fn natural(atom: &mut Varying, form: &Form) {
-    if atom.range.low < 0 {
-        atom.lower
-            .push(Bound::Form(Form { poly: Poly::default(), premises: form.premises.clone() }));
     }
 }
 

@@ -6,6 +6,7 @@
 //! [`rewrite`] makes the variants from the answers.
 
 mod algebra;
+mod bounds;
 mod context;
 mod counted;
 mod forms;

@@ -22,6 +22,7 @@ crate::exact_proofs! {
     chunks_and_windows: Launch::threads(9), 13, 117, 9;
     mask: Launch::threads(70), 32, 32, 70;
     bitonic_step: Launch::threads(512), 8, 512, 512;
+    butterfly: Launch::threads(256), 8, 512, 512;
     neighbours: Launch::threads(70), 70, 70, 70;
     reversed: Launch::threads(70), 70, 70, 70;
     groups_of_four: Launch::threads(18), 72, 72, 18;
@@ -287,6 +288,14 @@ fn bitonic_step(x: &[u32], y: &mut [u32], distance: usize) {
     let i = global_idx().x;
     let partner = i ^ distance;
     y[i] = if partner > i { x[i].min(x[partner]) } else { x[i].max(x[partner]) };
+}
+
+#[kernel]
+fn butterfly(x: &[u32], y: &mut [u32], half: usize) {
+    let i = global_idx().x;
+    let (by_mask, by_remainder) = (2 * i - (i & (half - 1)), (i - i % half) * 2 + i % half);
+    y[by_mask] = x[by_mask] + x[by_mask + half];
+    y[by_remainder + half] = x[by_remainder] ^ x[by_remainder + half];
 }
 
 #[kernel]
