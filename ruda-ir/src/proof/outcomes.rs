@@ -37,7 +37,9 @@ impl Outcomes {
             }
             let place =
                 |value| repeat.carried.iter().position(|&own| own == structure.resolve(value));
-            let carried = repeat.outcomes(index).find_map(place).map(|at| (repeat.carried[at], at));
+            let at =
+                repeat.counted.map(|_| index).or_else(|| repeat.outcomes(index).find_map(place));
+            let carried = at.map(|at| (repeat.carried[at], at));
             for side in [Side::Upper, Side::Lower].into_iter().take(1 + usize::from(ty.is_signed()))
             {
                 let mut outcome =

@@ -25,6 +25,8 @@ pub struct Prover<'a> {
     pub fuel: u32,
     pub depth: u32,
     pub nesting: u32,
+    /// How many questions began with no fuel left over.
+    pub exhausted: u32,
 }
 
 /// What follows from some conditions.
@@ -50,7 +52,16 @@ pub fn relation(op: Compare, a: Value, b: Value, truth: bool) -> (Compare, Value
 impl<'a> Prover<'a> {
     pub fn new(values: Values<'a>) -> Prover<'a> {
         let context = Context::new(values.ranges.len(), values.structure.joins.len());
-        Prover { values, context, use_guards: true, inducing: false, fuel: 0, depth: 0, nesting: 0 }
+        Prover {
+            values,
+            context,
+            use_guards: true,
+            inducing: false,
+            fuel: 0,
+            depth: 0,
+            nesting: 0,
+            exhausted: 0,
+        }
     }
 
     pub fn apply(&mut self, operator: Operator, a: TermId, b: TermId) -> TermId {
@@ -390,7 +401,7 @@ impl<'a> Prover<'a> {
                     Form::from_parts(combine(op, &a.poly, &b.poly)?, &[&a, &b])
                 };
                 let ty = self.values.function.ty(a);
-                exact().map_or(TermId::ZERO, |form| self.form_fits(form, ty))
+                exact().map_or(TermId::ZERO, |form| self.form_within(form, ty.range()))
             }
             Def::Joined(join, index) => {
                 let mut all = TermId::ONE;
@@ -478,12 +489,13 @@ impl<'a> Prover<'a> {
                 (self.apply(Operator::AtMost, low, term), self.apply(Operator::AtMost, term, high));
             return self.and(ends.0, ends.1);
         }
-        // What fits the narrower type has not wrapped in its own.
-        self.values.form(value).cloned().map_or(TermId::ZERO, |form| self.form_fits(form, ty))
+        // A form says what the value is only within the value's own type.
+        let own = self.values.function.ty(value).range();
+        let both = (low.max(own.0), high.min(own.1));
+        self.values.form(value).cloned().map_or(TermId::ZERO, |form| self.form_within(form, both))
     }
 
-    fn form_fits(&mut self, mut form: Form, ty: Type) -> TermId {
-        let (low, high) = ty.range();
+    fn form_within(&mut self, mut form: Form, (low, high): (i128, i128)) -> TermId {
         match (form.poly.shifted(-low), Poly::constant(high).minus(&form.poly)) {
             (Some(above), Some(below)) => {
                 form.premises.push(above);

@@ -15,6 +15,9 @@ use crate::Value;
 
 /// How many polynomials one question may visit, which keeps the analysis linear.
 const FUEL: u32 = 300;
+/// What each question gets once a kernel has had this many that used all of their fuel.
+const RATION: u32 = 40;
+const MAX_EXHAUSTED: u32 = 48;
 const MAX_DEPTH: u32 = 48;
 const MAX_NESTING: u32 = 8;
 const MAX_FLOORS: usize = 8;
@@ -65,7 +68,7 @@ impl Prover<'_> {
             return known;
         }
         if self.nesting == 0 {
-            self.fuel = FUEL;
+            self.refuel();
         } else if self.nesting == MAX_NESTING {
             return TermId::ZERO;
         }
@@ -96,10 +99,16 @@ impl Prover<'_> {
     /// A condition, and a term that bounds `value` here where that holds.
     pub fn bound_on_host(&mut self, value: Value, side: Side) -> Option<(TermId, TermId)> {
         let form = self.values.bound(value, side)?;
-        (self.fuel, self.nesting) = (FUEL, 1);
+        self.refuel();
+        self.nesting = 1;
         let extreme = self.extreme(&form, side);
         self.nesting = 0;
         extreme.filter(|&(_, _, wild)| !wild).map(|(condition, term, _)| (condition, term))
+    }
+
+    fn refuel(&mut self) {
+        self.exhausted += u32::from(self.fuel == 0);
+        self.fuel = if self.exhausted > MAX_EXHAUSTED { RATION } else { FUEL };
     }
 
     pub fn prove_all(&mut self, polys: &[Poly]) -> TermId {

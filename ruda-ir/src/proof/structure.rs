@@ -74,10 +74,12 @@ pub struct Loop {
 }
 
 impl Loop {
-    /// The values that this result may be.
+    /// The values that this result may be. A `For` that runs out gives what its next turn would
+    /// have carried, which may be beyond what any turn did.
     pub fn outcomes(&self, index: usize) -> impl Iterator<Item = Value> {
-        let exhausted = self.counted.map(|_| self.carried[index]);
-        self.breaks.iter().map(move |values| values[index]).chain(exhausted)
+        let next = self.back.iter().map(|back| &back.values);
+        let exhausted = next.chain([&self.initial]).filter(|_| self.counted.is_some());
+        exhausted.chain(&self.breaks).map(move |values| values[index])
     }
 }
 

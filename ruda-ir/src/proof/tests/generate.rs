@@ -13,6 +13,7 @@ pub fn number(rng: &mut Rng) -> i128 {
     match rng.u32(..16) {
         0 => (1 << [7, 8, 31, 32, 63, 64][rng.usize(..6)]) + rng.i128(-3..3),
         1 => rng.i128(-3..0),
+        6 => [0, -1, -9, 127, i32::MAX.into()][rng.usize(..5)],
         2 | 3 => 1 << rng.u32(..7),
         4 | 5 => rng.i128(0..40),
         _ => rng.i128(0..6),
@@ -30,8 +31,13 @@ pub fn kernel(rng: &mut Rng) -> (Kernel, Function) {
     );
     let mut varying = vec![build.position(Position::BlockIdx, Axis::X), build.global(Axis::Y)];
     varying.extend([build.position(Position::ThreadIdx, Axis::X), build.global(Axis::X)]);
-    let mut generator = Generator { rng, build, fixed, varying, labels: Vec::new() };
-    generator.statements(3);
+    let (favourite, breadth, depth) =
+        (TYPES[rng.usize(..TYPES.len())], rng.u32(1..4), rng.u32(1..4));
+    let first = build.cast(varying[rng.usize(2..4)], favourite);
+    varying.push(first);
+    let labels = Vec::new();
+    let mut generator = Generator { rng, build, fixed, varying, labels, favourite, breadth };
+    generator.statements(depth);
     generator.access();
     generator.build.finish()
 }
@@ -45,11 +51,19 @@ struct Generator<'a> {
     varying: Vec<Value>,
     /// The enclosing labels, with the type of the two results of each.
     labels: Vec<(Label, Type)>,
+    /// Most values have this type, so that they meet with no cast between them.
+    favourite: Type,
+    /// The most statements in a region. In a small kernel, threads get to the end.
+    breadth: u32,
 }
 
 impl Generator<'_> {
     fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
         choices[self.rng.usize(..choices.len())]
+    }
+
+    fn any_type(&mut self) -> Type {
+        if self.rng.u32(..3) > 0 { self.favourite } else { self.pick(&TYPES) }
     }
 
     fn recent(&mut self) -> Value {
@@ -123,7 +137,7 @@ impl Generator<'_> {
         let mut value = self.recent();
         for _ in 0..self.pick(&[0, 0, 1, 1, 1, 2, 3]) {
             if self.rng.u32(..8) == 0 {
-                let ty = self.pick(&TYPES);
+                let ty = self.any_type();
                 value = self.build.cast(value, ty);
             }
             value = self.derived(value);
@@ -166,7 +180,7 @@ impl Generator<'_> {
         let index = self.expression();
         let (index, slice) = (self.build.cast(index, Type::U64), self.rng.usize(..2));
         let len = if self.rng.u32(..6) == 0 { self.operand(Type::U64) } else { self.fixed[slice] };
-        let ty = self.pick(&TYPES);
+        let ty = self.any_type();
         let loaded = self.build.read(SLICES[slice], index, len, ty);
         self.build.observe(index);
         if self.rng.u32(..6) == 0 {
@@ -175,7 +189,7 @@ impl Generator<'_> {
     }
 
     fn statements(&mut self, depth: u32) {
-        for _ in 0..self.rng.u32(1..4) {
+        for _ in 0..self.rng.u32(1..=self.breadth) {
             match self.rng.u32(..if depth == 0 { 8 } else { 16 }) {
                 0..3 => self.access(),
                 3 | 4 => {
@@ -233,13 +247,13 @@ impl Generator<'_> {
     }
 
     fn branch(&mut self, depth: u32) {
-        let (condition, ty) = (self.condition(), self.pick(&TYPES));
+        let (condition, ty) = (self.condition(), self.any_type());
         let (then, otherwise) = (self.arm(depth, ty), self.arm(0, ty));
         self.keep(Op::If { condition, then, otherwise }, &[ty; 2]);
     }
 
     fn block(&mut self, depth: u32) {
-        let (label, ty) = (self.build.function.new_label(), self.pick(&TYPES));
+        let (label, ty) = (self.build.function.new_label(), self.any_type());
         self.labels.push((label, ty));
         let body = self.arm(depth, ty);
         self.labels.pop();
@@ -248,7 +262,7 @@ impl Generator<'_> {
 
     /// A `for` over a range or a `while`, which carries two values.
     fn repeat(&mut self, depth: u32) {
-        let (label, ty) = (self.build.function.new_label(), self.pick(&TYPES));
+        let (label, ty) = (self.build.function.new_label(), self.any_type());
         let (first, end) = (self.operand(ty), self.operand(ty));
         let carried = self.build.function.new_value(ty);
         let (second, other) = (self.operand(ty), self.build.function.new_value(ty));
