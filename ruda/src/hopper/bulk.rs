@@ -1,9 +1,6 @@
 //! Copies of whole tiles by the copy engine.
 
 use std::marker::PhantomData;
-use std::mem::MaybeUninit;
-
-use cudarc::driver::sys;
 
 use super::Barrier;
 use crate::__private::{DeviceValue, Layout};
@@ -37,8 +34,7 @@ impl<T: Element, const ROWS: usize> TensorMap<T, ROWS> {
     /// The matrix at the start of `data`, which like each row must start at a multiple of 16
     /// bytes. `rows` and `cols` are from 1 to 2^30, and `ROWS` is at most 256.
     pub fn new(stream: &Stream, data: &impl GpuSlice<T>, rows: usize, cols: usize) -> Result<Self> {
-        stream.cudarc()?;
-        // Refuses another device's buffer, and makes the context current.
+        // Refuses another device's buffer.
         drop(stream.lend(data)?);
         let (address, len) = (data.arg().address, data.len());
         let refuse =
@@ -56,34 +52,11 @@ impl<T: Element, const ROWS: usize> TensorMap<T, ROWS> {
         } else if !(1..=256).contains(&ROWS) {
             return refuse(format!("its tiles must have 1 to 256 rows, not {ROWS}"));
         }
-        // The engine only moves bits, so an integer of the element's size will do.
-        let element = match size_of::<T>() {
-            2 => sys::CUtensorMapDataType::CU_TENSOR_MAP_DATA_TYPE_UINT16,
-            _ => sys::CUtensorMapDataType::CU_TENSOR_MAP_DATA_TYPE_UINT32,
-        };
-        let mut map = MaybeUninit::<sys::CUtensorMap>::zeroed();
-        // SAFETY: each array has an entry for both dimensions, but for the strides, which leave
-        // out the first. The driver writes only `map`.
-        unsafe {
-            sys::cuTensorMapEncodeTiled(
-                map.as_mut_ptr(),
-                element,
-                2,
-                address as *mut _,
-                [cols as u64, rows as u64].as_ptr(),
-                [row_bytes as u64].as_ptr(),
-                [(PANEL_BYTES / size_of::<T>()) as u32, ROWS as u32].as_ptr(),
-                [1, 1].as_ptr(),
-                sys::CUtensorMapInterleave::CU_TENSOR_MAP_INTERLEAVE_NONE,
-                sys::CUtensorMapSwizzle::CU_TENSOR_MAP_SWIZZLE_128B,
-                sys::CUtensorMapL2promotion::CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
-                sys::CUtensorMapFloatOOBfill::CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE,
-            )
-        }
-        .result()
-        .map_err(|error| Error::Driver(format!("no tensor map (they need sm_90): {error}")))?;
-        // SAFETY: any bits are a `CUtensorMap`, and these began as zeros.
-        Ok(TensorMap { words: unsafe { map.assume_init() }.opaque, element: PhantomData })
+        let extents = [cols as u64, rows as u64];
+        let tile = [(PANEL_BYTES / size_of::<T>()) as u32, ROWS as u32];
+        let gpu = stream.queue().on_gpu()?.gpu;
+        let words = gpu.encode_tensor_map(address, size_of::<T>(), extents, tile)?;
+        Ok(TensorMap { words, element: PhantomData })
     }
 
     device_only! {

@@ -6,6 +6,7 @@ use cudarc::driver::sys::{self, CUevent, CUresult};
 use libloading::Library;
 
 use super::describe;
+use super::tensor_map::Encode;
 use crate::{Error, Result};
 
 const LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
@@ -19,6 +20,7 @@ pub(crate) struct Driver {
     pub device_count: usize,
     /// cudarc's newest bindings have only a successor, which drivers before 12.8 lack.
     pub elapsed_time: ElapsedTime,
+    pub(super) encode_tensor_map: Encode,
     _library: Library,
 }
 
@@ -38,11 +40,8 @@ impl Driver {
                 cause.unwrap_or_else(|| error.to_string())
             )
         };
-        // SAFETY: the driver's initialisers ask nothing of us, and the symbol has this type.
-        let (elapsed_time, library) = unsafe {
-            let library = Library::new(name).map_err(missing)?;
-            (*library.get::<ElapsedTime>("cuEventElapsedTime").map_err(missing)?, library)
-        };
+        // SAFETY: the driver's initialisers ask nothing of us.
+        let library = unsafe { Library::new(name) }.map_err(missing)?;
         let check = |code| match code {
             CUresult::CUDA_SUCCESS => Ok(()),
             _ => Err(format!("the NVIDIA driver cannot start: {}", describe(code))),
@@ -61,7 +60,15 @@ impl Driver {
                 version.0, version.1
             ));
         }
-        Ok(Driver { version, device_count: count as usize, elapsed_time, _library: library })
+        // SAFETY: the symbols have these types, and `_library` keeps them loaded.
+        let (elapsed_time, encode_tensor_map) = unsafe {
+            (
+                *library.get::<ElapsedTime>("cuEventElapsedTime").map_err(missing)?,
+                *library.get::<Encode>("cuTensorMapEncodeTiled").map_err(missing)?,
+            )
+        };
+        let device_count = count as usize;
+        Ok(Driver { version, device_count, elapsed_time, encode_tensor_map, _library: library })
     }
 }
 

@@ -3,6 +3,7 @@
 mod driver;
 mod module;
 mod stream;
+mod tensor_map;
 
 use std::ffi::c_void;
 use std::fmt::Write;
