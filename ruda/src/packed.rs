@@ -24,7 +24,7 @@ fn fused(a: f32, b: f32, c: f32) -> f32 {
 
 macro_rules! pair {
     ($pair:ident of $half:ident) => {
-        #[doc = concat!("Two [`", stringify!($half), "`]s, which a kernel adds, subtracts, multiplies")]
+        #[doc = concat!("Two [`struct@", stringify!($half), "`]s, which a kernel adds, subtracts, multiplies")]
         /// or compares in one instruction. Each half rounds once, as it does on the host.
         ///
         /// ```
