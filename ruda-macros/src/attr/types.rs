@@ -31,6 +31,18 @@ impl<'a> TypeDefinition<'a> {
         Some(TypeDefinition { name, generics, align: alignment(attrs), variants })
     }
 
+    /// Its generics, without the arguments that `?Sized` lets in.
+    pub fn sized_generics(&self) -> syn::Generics {
+        let mut generics = self.generics.clone();
+        for syn::TypeParam { ident, .. } in self.generics.type_params() {
+            generics
+                .make_where_clause()
+                .predicates
+                .push(syn::parse_quote!(#ident: ::core::marker::Sized));
+        }
+        generics
+    }
+
     /// Every variant's fields in order, each with a pattern that binds it as `__ruda_field`.
     pub fn fields(&self) -> impl Iterator<Item = (TokenStream, &'a syn::Field)> {
         self.variants.iter().flat_map(|(path, fields)| {

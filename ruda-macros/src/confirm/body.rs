@@ -10,7 +10,7 @@ use syn::{Expr, Lit};
 
 use super::Context;
 use super::hygiene::Hygiene;
-use crate::front::{DefId, Instance, Target, Ty, TyKind};
+use crate::front::{DefId, Target, Ty, TyKind};
 
 pub fn copy(cx: &Context, signature: &syn::Signature, block: &syn::Block) -> TokenStream {
     let mut copier = Copier {
@@ -222,19 +222,9 @@ impl<'a> Copier<'a> {
                     let same = syn::Ident::new("same", name.span());
                     *expr = Expr::Verbatim(quote!(#checks::Functions(#expr, #original).#same()));
                 }
-                if !is_function && let Some(assertion) = self.core_constant(value, path) {
-                    *expr = Expr::Verbatim(quote!(({ #assertion #expr })));
-                }
             }
             _ => {}
         }
-    }
-
-    /// Imports cover the `#[device]` constants.
-    fn core_constant(&self, constant: Instance, path: &syn::Path) -> Option<TokenStream> {
-        let is_free =
-            self.cx.items.owner(constant.def).is_none() && self.cx.key(constant.def).is_none();
-        is_free.then(|| self.cx.constant(constant, path))?
     }
 
     fn check_method(

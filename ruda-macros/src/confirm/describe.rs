@@ -107,12 +107,15 @@ pub fn describe_type(key: u64, item: &Item) -> TokenStream {
     let described = description(&|param| quote!(<#param as #checks::Described>::As));
     let named = description(&|param| quote!(#param));
 
-    let mut bounded = generics.clone();
+    let sized = definition.sized_generics();
+    let mut bounded = sized.clone();
     for param in generics.type_params().map(|param| &param.ident) {
         bounded.make_where_clause().predicates.push(parse_quote!(#param: #checks::Described));
     }
     let (declared, arguments, clause) = generics.split_for_impl();
     let (bounded, ty) = (&bounded.where_clause, quote!(#name #arguments));
+
+    let sized = &sized.where_clause;
 
     let variant = definition.variant_index();
     let accessors = definition.fields().enumerate().map(|(at, (pattern, field))| {
@@ -135,7 +138,7 @@ pub fn describe_type(key: u64, item: &Item) -> TokenStream {
             impl #declared #checks::Described for #ty #bounded {
                 type As = #described;
             }
-            impl #declared #checks::Names<#ty> for #named #clause {
+            impl #declared #checks::Names<#ty> for #named #sized {
                 type Type = #ty;
             }
             impl #declared #ty #clause {

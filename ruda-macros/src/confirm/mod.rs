@@ -10,6 +10,7 @@ mod describe;
 mod hygiene;
 mod objection;
 mod shadowing;
+mod spelling;
 
 use std::cell::RefCell;
 
@@ -47,7 +48,7 @@ pub fn confirm(program: &Program, items: &Items) -> TokenStream {
     };
     let unit = &program.units[0];
     let imports = unit.imports.iter().map(|import| cx.import(import));
-    let own = unit.items.iter().map(|item| cx.item(item));
+    let own = unit.items.iter().flat_map(|item| [spelling::check(&cx, item), cx.item(item)]);
     let allowances = allowances();
     quote! {
         #allowances

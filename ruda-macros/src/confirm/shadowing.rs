@@ -28,21 +28,24 @@ pub fn twin(key: u64, item: &syn::Item, in_module: bool) -> Option<TokenStream> 
 }
 
 impl Context<'_> {
+    /// The path on the host of a free item of core.
+    pub(super) fn core_item(&self, def: DefId) -> Option<TokenStream> {
+        let names = self.items.core_path(def)?;
+        let (root, rest) = names.split_first()?;
+        let checks = &self.checks;
+        let root = match *root {
+            "std" => quote!(::std),
+            "ruda" => runtime::root(),
+            "bytemuck" => quote!(#checks::bytemuck),
+            _ => return None,
+        };
+        let rest = rest.iter().map(|name| format_ident!("{name}"));
+        Some(quote!(#root #(::#rest)*))
+    }
+
     /// An expression for the free function `def`, which `path` ought to name.
     pub(super) fn original(&self, def: DefId, path: &syn::Path) -> Option<TokenStream> {
-        let Some(key) = self.key(def) else {
-            let names = self.items.core_path(def)?;
-            let (root, rest) = names.split_first()?;
-            let private = runtime::private();
-            let root = match *root {
-                "std" => quote!(::std),
-                "ruda" => runtime::root(),
-                "bytemuck" => quote!(#private::confirm::bytemuck),
-                _ => return None,
-            };
-            let rest = rest.iter().map(|name| format_ident!("{name}"));
-            return Some(quote!(#root #(::#rest)*));
-        };
+        let Some(key) = self.key(def) else { return self.core_item(def) };
         if self.items.unit(def) == Some(0) {
             return None;
         }

@@ -64,13 +64,12 @@ pub fn start(
     let mut seen = HashSet::new();
     let probed = paths.iter().filter(|path| names::may_be_device(path));
     let probed: Vec<_> = probed.filter(|path| seen.insert(names::spelling(path))).collect();
-    let tokens = quote!(#(#items)*);
-    let state = quote!(probed {#job} #exported #key {#tokens} {#({#probed})*});
+    let state = quote!(probed {#job} #exported #key {#(#items)*} {#({#probed})*});
 
     let links: Vec<_> = (0..probed.len()).map(|at| format_ident!("__ruda_path_{at}")).collect();
     let globs = names::globs_in_bodies(items);
-    // A type of the same name keeps the import of a misspelt function from being an error too.
-    let functions = names::functions(tokens, &probed);
+    // A type of the same name keeps the import of a misspelt value from being an error too.
+    let values = names::values(items, &probed);
     let absent = chain::link(&format_ident!("__ruda_absent"), quote!({}));
     let (batches, batch_links) = chain::batches(&links);
     let call = chain::call(&batch_links, state);
@@ -82,7 +81,7 @@ pub fn start(
             #absent
             #(use __ruda_absent as #links;)*
             #(use #globs::*;)*
-            #(enum #functions {})*
+            #(enum #values {})*
             {
                 #(use #probed as #links;)*
                 const _: () = { #batches #call };

@@ -15,7 +15,7 @@ pub fn marshal(item: &Item) -> Option<TokenStream> {
     let (patterns, types): (Vec<_>, Vec<_>) =
         definition.fields().map(|(pattern, field)| (pattern, &field.ty)).unzip();
 
-    let mut generics = definition.generics.clone();
+    let mut generics = definition.sized_generics();
     for ty in &types {
         // Without the `for`, a field that cannot be passed would be an error here and now.
         generics.make_where_clause().predicates.push(parse_quote!(for<'ruda> #ty: #value));
@@ -34,7 +34,7 @@ pub fn marshal(item: &Item) -> Option<TokenStream> {
         let index = definition.variant_index();
         (
             Some(quote!(<u32 as #value>::LAYOUT,)),
-            Some(quote!(__ruda_out.put::<u32>(&#index);)),
+            Some(quote!(let __ruda_index: u32 = #index; __ruda_out.put(&__ruda_index);)),
             quote!(false),
         )
     };

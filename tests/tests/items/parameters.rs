@@ -131,6 +131,14 @@ fn a_kernel_may_have_no_parameters() {
     assert!(device.synchronize().unwrap_err().to_string().contains("it ran"));
 }
 
+#[device]
+#[allow(dead_code)]
+mod unusual {
+    pub enum Empty {}
+
+    pub struct Borrowed<'a, T: ?Sized>(pub &'a T);
+}
+
 #[test]
 fn a_device_type_that_cannot_be_passed_is_still_usable() {
     #[device]
@@ -142,7 +150,7 @@ fn a_device_type_that_cannot_be_passed_is_still_usable() {
     #[kernel]
     fn corner(out: &mut [u32]) {
         let rows = Rows { data: &[1, 2, 3, 4], width: 2 };
-        out[0] = rows.data[rows.width + 1];
+        out[0] = unusual::Borrowed(rows.data).0[rows.width + 1];
     }
 
     assert_eq!(run!(corner::launch), [4]);

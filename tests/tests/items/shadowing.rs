@@ -54,6 +54,35 @@ fn a_lower_case_name_may_be_a_type() {
 }
 
 #[test]
+fn variants_and_constants_may_come_by_a_use() {
+    use std::cmp::Ordering::Less;
+    use std::f32::consts::PI;
+
+    use Turn::*;
+
+    #[device]
+    #[derive(Clone, Copy)]
+    enum Turn {
+        Left,
+        By(f32),
+    }
+
+    #[kernel]
+    fn angles(turns: [Turn; 2], out: &mut [f32]) {
+        for (turn, angle) in turns.into_iter().zip(out) {
+            use std::f32::consts::TAU as FULL;
+            *angle = match turn {
+                Left if 1.cmp(&2) == Less => PI,
+                By(part) => part * FULL,
+                _ => 0.0,
+            };
+        }
+    }
+
+    assert_eq!(run!(angles::launch, [Left, By(0.25)]), [PI, PI / 2.0]);
+}
+
+#[test]
 fn a_macro_may_write_a_kernel() {
     macro_rules! map {
         ($name:ident, $ty:ty, |$x:ident| $body:expr) => {
