@@ -131,7 +131,7 @@ impl Context<'_> {
         let variant = adt.variants.get(index as usize).filter(|_| adt.is_enum)?;
         if variant.shape != Shape::Unit {
             // Only a variant is in the namespace of types too.
-            return Some(quote!(let _ = || { let #name { .. } = loop {} else { loop {} }; };));
+            return Some(quote!(let _ = |__ruda_value| if let #name { .. } = __ruda_value {};));
         }
         let is_right = if self.key(def).is_some() {
             let (checks, description) = (&self.checks, self.describe(ty)?);
