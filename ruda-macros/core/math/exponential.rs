@@ -3,12 +3,14 @@
 impl f32 {
     pub fn exp(self) -> f32 {
         if intrinsics::fast_math() { return intrinsics::approximate_exp2(self * f32::LOG2_E.0); }
-        // 2^n * 2^rest, with n a normal exponent. What lies beyond that stays in `rest`, so
-        // overflow, underflow and NaN need no test. The low bits of `shifted` are n's biased form.
-        let offset = f32::ROUNDER + 127.0;
-        let shifted = intrinsics::mul_add(self, f32::LOG2_E.0, offset);
-        let shifted = intrinsics::min(intrinsics::max(shifted, offset - 126.0), offset + 127.0);
-        let rest = intrinsics::mul_add(self, f32::LOG2_E.0, offset - shifted);
+        // 2^n * 2^rest, with n one of the 254 normal exponents. What lies beyond them stays in
+        // `rest`, so overflow, underflow and NaN need no test. Clamping to 0..=1 is free, and n
+        // errs downwards because the hardware is most accurate for a `rest` from 0 to 1.
+        let share = intrinsics::mul_add(self, f32::LOG2_E.0 / 253.0, (126.0 - 0.501) / 253.0);
+        let share = intrinsics::min(intrinsics::max(share, 0.0), 1.0);
+        // Its low bits are n + 127, as in the exponent of 2^n.
+        let shifted = intrinsics::mul_add(share, 253.0, f32::ROUNDER + 1.0);
+        let rest = intrinsics::mul_add(self, f32::LOG2_E.0, (f32::ROUNDER + 127.0) - shifted);
         let rest = intrinsics::mul_add(self, f32::LOG2_E.1, rest);
         intrinsics::approximate_exp2(rest) * f32::from_bits(shifted.to_bits() << 23)
     }

@@ -246,9 +246,10 @@ fn whole_results_come_out_whole() -> ruda::Result<()> {
     let powers = (2..12u32).flat_map(|base| (0..7).map(move |n| (base, n, base.pow(n))));
     let powers = powers.map(|(base, n, power)| [base, n, power].map(f64::from));
     let device = Device::auto()?;
-    for name in ["powf", "powi", "exp2", "log2", "log10", "cbrt"] {
+    for name in ["powf", "powi", "exp", "exp2", "log2", "log10", "cbrt"] {
         let cases = powers.clone().filter_map(|[base, n, power]| match (name, base, n) {
             ("powf" | "powi", ..) => Some(([base, n], power)),
+            ("exp", 2.0, 0.0) => Some(([0.0, 0.0], 1.0)),
             ("exp2", 2.0, _) => Some(([n, 0.0], power)),
             ("log2", 2.0, _) | ("log10", 10.0, _) => Some(([power, 0.0], n)),
             ("cbrt", _, 3.0) => Some(([power, 0.0], base)),
