@@ -5,6 +5,7 @@ pub const FACT: &str = " // fact ";
 
 /// In `Validate`, ends each instruction that touches memory, synchronises or closes a loop. It
 /// precedes an index into the kernel's table of [`crate::table::Place`]s, and perhaps [`WHOLE`].
+/// After the closing brace of inline PTX, it stands for each instruction within.
 /// Accesses without it are ruda's own, to the structures of [`crate::abi`].
 pub const PLACE: &str = " // @";
 

@@ -254,13 +254,17 @@ impl<'a, 'tables> Emitter<'a, 'tables> {
     }
 
     pub fn placed(&mut self, instruction: Arguments, note: &str) {
+        self.placed_statement(format_args!("{instruction};"), note);
+    }
+
+    pub fn placed_statement(&mut self, statement: Arguments, note: &str) {
+        self.locate();
         match self.span.filter(|_| self.validating) {
             Some(span) => {
-                self.locate();
                 let place = self.tables.place(span);
-                self.line(format_args!("\t{instruction};{}{place}{note}", marks::PLACE));
+                self.line(format_args!("\t{statement}{}{place}{note}", marks::PLACE));
             }
-            None => self.instruction(instruction),
+            None => self.line(format_args!("\t{statement}")),
         }
     }
 }

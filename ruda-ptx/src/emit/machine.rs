@@ -94,8 +94,7 @@ impl Emitter<'_, '_> {
         for (position, operand) in operands.iter().enumerate() {
             text = text.replace(&format!("{{{position}}}"), &operand.to_string());
         }
-        self.locate();
-        self.line(format_args!("\t{{\n\t{text}\n\t}}"));
+        self.placed_statement(format_args!("{{\n\t{text}\n\t}}"), "");
     }
 
     fn points_into(&mut self, memory: Memory, pointer: Value, result: Value) {

@@ -120,3 +120,17 @@ fn the_optimiser_hides_no_race() -> ruda::Result<()> {
     assert_witnesses(&fault_of(&device), &[("write", 1), ("write", 0)]);
     Ok(())
 }
+
+#[kernel]
+fn stores_inline(y: &mut [u32]) {
+    // SAFETY: the address is that of an element.
+    unsafe { ruda::ptx::asm::<(), _>("st.u32 [{0}], {1};", (&raw mut y[0], 1u32)) } // inline
+}
+
+#[test]
+fn inline_ptx_is_watched_too() -> ruda::Result<()> {
+    let device = sanitizing();
+    stores_inline::launch(&device, Launch::new(1, 2), &mut device.zeros(1)?)?;
+    assert_witnesses(&fault_of(&device), &[("inline", 1), ("inline", 0)]);
+    Ok(())
+}
