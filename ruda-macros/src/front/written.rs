@@ -274,7 +274,7 @@ impl<'a> Reader<'a> {
                 return Ty::constant((*number).into());
             }
             ast::ExprKind::Infer => return self.variable(value.span),
-            ast::ExprKind::Block(ast::Block { stmts, tail: Some(tail), .. })
+            ast::ExprKind::Block(ast::Block { stmts, tail: Some(tail), scope: None, .. })
                 if stmts.is_empty() =>
             {
                 return self.constant(tail, ty);

@@ -7,7 +7,7 @@ use ruda::prelude::*;
 agrees!(inner_items, inner_uses, names_of_core, odd_names);
 
 #[device]
-fn inner_items(n: u32) -> [i64; 3] {
+fn inner_items(n: u32) -> [i64; 4] {
     const STEP: i64 = 3;
     fn scale(n: i64) -> i64 {
         n * STEP
@@ -26,7 +26,19 @@ fn inner_items(n: u32) -> [i64; 3] {
     let mut counter = Counter(n as i64);
     counter.next();
     let scale = |x: i64| scale(x) + 1;
-    [inner, counter.next(), scale(n as i64)]
+    let hidden = {
+        fn scale(x: i64) -> i64 {
+            -x
+        }
+        scale(
+            [0; {
+                const LEN: usize = 5;
+                LEN
+            }]
+                .len() as i64,
+        )
+    };
+    [inner, counter.next(), scale(n as i64), hidden]
 }
 
 #[device]

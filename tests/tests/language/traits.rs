@@ -2,7 +2,7 @@
 
 use ruda::prelude::*;
 
-agrees!(operators, indexing, dispatch, const_generics, own_iterator, numeric_bounds);
+agrees!(operators, indexing, dispatch, const_generics, own_iterator, numeric_bounds, markers);
 
 #[device]
 mod algebra {
@@ -316,4 +316,37 @@ fn numeric_bounds(n: u32) -> [i64; 4] {
         softened::<f32>(n as f32).to_bits() as i64,
         softened::<bf16>(n as f32).to_bits() as i64,
     ]
+}
+
+#[device]
+mod marked {
+    pub trait Size {
+        fn size(self) -> usize;
+    }
+
+    impl<T: bytemuck::Pod> Size for T {
+        fn size(self) -> usize {
+            size_of::<T>()
+        }
+    }
+
+    pub struct Unique;
+
+    pub trait Kind {
+        const KIND: i64;
+    }
+
+    impl<T: Copy> Kind for Option<T> {
+        const KIND: i64 = 1;
+    }
+
+    impl Kind for Option<Unique> {
+        const KIND: i64 = 2;
+    }
+}
+
+#[device]
+fn markers(n: u32) -> [i64; 3] {
+    use marked::{Kind, Size, Unique};
+    [(&n).size() as i64, Option::<u8>::KIND, Option::<Unique>::KIND]
 }

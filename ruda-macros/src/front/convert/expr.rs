@@ -376,11 +376,18 @@ impl Converter {
         let mut block = Block { label: name.map(|name| label(&name.name)), ..Block::default() };
         let outer = self.scope;
         let mut items = Vec::new();
+        let in_body = std::mem::take(&mut self.in_body);
         for stmt in &written.stmts {
-            if let syn::Stmt::Item(item) = stmt {
-                self.item(item, &mut items);
+            match stmt {
+                syn::Stmt::Item(item) if in_body => self.item(item, &mut items),
+                syn::Stmt::Item(item) => {
+                    let message = "device code cannot declare an item inside a signature or a type";
+                    self.refuse(item, message, "move it out, and mark it `#[device]`");
+                }
+                _ => {}
             }
         }
+        self.in_body = in_body;
         if !items.is_empty() {
             block.scope = Some(self.scopes.len() as u32);
             self.scopes.push((outer, items));

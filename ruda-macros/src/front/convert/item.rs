@@ -171,8 +171,9 @@ impl Converter {
 
     fn body(&mut self, value: impl FnOnce(&mut Self) -> ast::Expr) -> ast::Body {
         let outer = (take(&mut self.scopes), self.scope.take());
+        self.in_body = true;
         let value = value(self);
-        self.scope = outer.1;
+        (self.scope, self.in_body) = (outer.1, false);
         ast::Body { value, scopes: replace(&mut self.scopes, outer.0) }
     }
 

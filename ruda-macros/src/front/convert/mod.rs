@@ -32,6 +32,7 @@ pub struct Converter {
     /// Of the body being converted: see [`ast::Body::scopes`].
     scopes: Vec<(Option<u32>, Vec<ast::Item>)>,
     scope: Option<u32>,
+    in_body: bool,
     /// Among a function's parameters: its generics, which each `impl Trait` joins.
     parameter_generics: Option<ast::Generics>,
     saw_opaque: bool,

@@ -4,9 +4,10 @@ use super::coerce::Merge;
 use super::expr::unit;
 use super::{Checker, Expect};
 use crate::front::ast::{self, Builder, Name};
-use crate::front::library::ScopeId;
+use crate::front::library::{DefKind, ScopeId};
+use crate::front::resolve::Namespace;
 use crate::front::tree::{Arm, Expr, ExprKind, Label, Stmt};
-use crate::front::{Instance, Span, Ty, TyKind, args};
+use crate::front::{DefId, Instance, Span, Ty, TyKind, args};
 
 /// A loop or a labelled block.
 pub struct Breakable {
@@ -40,6 +41,9 @@ impl Checker<'_> {
         }
         let inside = |this: &mut Self| {
             this.scoped(|this| {
+                if block.scope.is_some() {
+                    this.hide_outer_variables();
+                }
                 let stmts: Vec<Stmt> = block.stmts.iter().map(|stmt| this.stmt(stmt)).collect();
                 (stmts, block.tail.as_ref().map(|tail| this.expr(tail, expect)))
             })
@@ -61,6 +65,19 @@ impl Checker<'_> {
         self.diverges = outer_diverges || (self.diverges && !is_left_early);
         self.scope = outer_scope;
         Expr { kind: ExprKind::Block { label, stmts, tail }, ty: merge.ty(), span }
+    }
+
+    fn hide_outer_variables(&mut self) {
+        let (items, scope) = (self.items, self.scope);
+        for (&name, defs) in &items.scope(scope).names {
+            let is_value = |&def: &DefId| match items.def(def).kind {
+                DefKind::Use(_) => items.lookup(scope, &[name], Namespace::Value).is_some(),
+                _ => items.is_in(def, Namespace::Value),
+            };
+            if defs.iter().any(is_value) {
+                self.declare(name, None);
+            }
+        }
     }
 
     fn stmt(&mut self, stmt: &ast::Stmt) -> Stmt {
@@ -155,9 +172,7 @@ impl Checker<'_> {
         for (arm, pat) in arms.iter().zip(pats) {
             checked.push(self.scoped(|this| {
                 pat.for_each_local(&mut |local| {
-                    let name = this.locals[local.0 as usize].name;
-                    this.visible.entry(name).or_default().push(local);
-                    this.declared.push(name);
+                    this.declare(this.locals[local.0 as usize].name, Some(local));
                 });
                 let guard = arm.guard.as_ref().map(|guard| this.expr_as(guard, Ty::bool()));
                 Arm { pat, guard, body: this.branch(&mut merge, &arm.body, expect) }

@@ -23,6 +23,13 @@ struct Pick {
     borrow: Option<Mutability>,
 }
 
+fn reveal(ty: Ty, with_parts: bool, revealed: &mut Vec<Ty>) {
+    revealed.push(ty);
+    if with_parts || ty.pointee().is_some() {
+        ty.kind().for_each_child(&mut |part| reveal(part, with_parts, revealed));
+    }
+}
+
 impl Checker<'_> {
     pub(super) fn method_call(
         &mut self,
@@ -66,6 +73,9 @@ impl Checker<'_> {
         }
         let inherited: Vec<Ty> =
             inherited.into_iter().map(|ty| self.solver.table.shallow(ty)).collect();
+        if !self.revealed.is_empty() {
+            self.refuse_if_hidden(pick.member, method, &inherited);
+        }
         let callee = self.instance(pick.member, method, &inherited, span);
         if written.origin != 0 {
             let note = MethodCall { callee, borrow: pick.borrow };
@@ -92,7 +102,49 @@ impl Checker<'_> {
         let list = self.read(span, |reader| reader.arguments(def, segment, inherited, true));
         let list: Vec<Ty> = list.into_iter().map(|ty| self.solver.normalize(ty, span)).collect();
         self.require_bounds(def, args(&list), span);
+        if let Some(function) = self.items.def(def).function().filter(|function| function.opaque) {
+            let returns = self.items.signature(def).returns.substitute(&list);
+            reveal(
+                returns,
+                !matches!(function.returns.kind, ast::TypeKind::Opaque(_)),
+                &mut self.revealed,
+            );
+        }
         Instance { def, args: args(&list) }
+    }
+
+    /// Of an `impl Trait`, rustc sees only the trait's methods, while here its type is in plain
+    /// sight. That matters where the type has a method of its own by the same name.
+    fn refuse_if_hidden(&mut self, member: DefId, method: &ast::Segment, owner_args: &[Ty]) {
+        let items = self.items;
+        let Some(ty) = items.self_type(Instance { def: member, args: args(owner_args) }) else {
+            return;
+        };
+        let is_users = |def| items.unit(def).is_some();
+        let has_rival = |this: &mut Self| {
+            let mut rivals = this.members_named(method.name);
+            rivals.retain(|&(rival, owner)| {
+                items.is_trait(owner) && (is_users(rival) || is_users(member))
+            });
+            this.first_applicable(&rivals, ty, |table, _, _, fresh| table.unify(fresh[0], ty))
+        };
+        if self
+            .revealed
+            .clone()
+            .into_iter()
+            .any(|it| self.solver.probe(|solver| solver.table.unify(it, ty)))
+            && let Some((_, of)) = has_rival(self)
+        {
+            let (name, ty, of) = (method.name, self.show(ty), items.name(of));
+            let message = format!(
+                "cannot tell whether this `{name}` is that of `{ty}` or of `{of}`: an `impl Trait` here hides a `{ty}`"
+            );
+            items.report(Diagnostic::refusal(
+                method.span,
+                message,
+                format!("write `{of}::{name}(..)` or `<{ty}>::{name}(..)`"),
+            ));
+        }
     }
 
     /// The members of this name with their owners: those of `impl`s, then the user's traits, then

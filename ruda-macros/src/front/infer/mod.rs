@@ -8,6 +8,7 @@ mod coerce;
 mod control;
 mod expr;
 mod finish;
+mod markers;
 mod member;
 mod operator;
 mod pat;
@@ -57,7 +58,8 @@ struct Checker<'a> {
     solver: Solver<'a>,
     locals: Vec<Local>,
     /// The locals of each name that are in scope, innermost last, and the order they came in.
-    visible: Map<Name, Vec<LocalId>>,
+    /// `None` is an item of an inner block, which hides them.
+    visible: Map<Name, Vec<Option<LocalId>>>,
     declared: Vec<Name>,
     closures: Vec<Option<Closure>>,
     /// Of the innermost function or closure.
@@ -75,6 +77,8 @@ struct Checker<'a> {
     float_consts: Vec<(Ty, DefId, DefId)>,
     /// The operand and the result of each cast to `_`.
     open_casts: Vec<(Ty, Ty)>,
+    /// The types behind the `impl Trait` results of the functions used so far.
+    revealed: Vec<Ty>,
     notes: Notes,
     /// Something in the body was refused before inference, or has an error type.
     tainted: bool,
@@ -137,6 +141,7 @@ impl<'a> Checker<'a> {
             floats: Vec::new(),
             float_consts: Vec::new(),
             open_casts: Vec::new(),
+            revealed: Vec::new(),
             notes: Notes::default(),
             tainted: false,
             earlier_diagnostics: items.diagnostics.borrow().len(),
@@ -244,7 +249,12 @@ impl<'a> Checker<'a> {
     }
 
     fn local_named(&self, name: Name) -> Option<LocalId> {
-        self.visible.get(name)?.last().copied()
+        *self.visible.get(name)?.last()?
+    }
+
+    fn declare(&mut self, name: Name, local: Option<LocalId>) {
+        self.visible.entry(name).or_default().push(local);
+        self.declared.push(name);
     }
 
     fn note_target(&mut self, origin: Origin, target: Target) {

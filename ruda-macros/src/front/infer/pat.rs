@@ -98,8 +98,7 @@ impl Checker<'_> {
                 let local = LocalId(self.locals.len() as u32);
                 self.locals.push(Local { name, ty: bound, span });
                 self.notes.locals.push(origin);
-                self.visible.entry(name).or_default().push(local);
-                self.declared.push(name);
+                self.declare(name, Some(local));
                 local
             }
         };

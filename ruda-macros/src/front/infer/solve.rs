@@ -1,7 +1,9 @@
 //! Traits: which `impl` or bound makes a predicate hold, and what associated types are.
 
+use std::cmp::Reverse;
 use std::rc::Rc;
 
+use super::markers::{marker_may_hold, particulars};
 use super::table::Table;
 use crate::front::hash::Map;
 use crate::front::library::DefKind;
@@ -265,10 +267,10 @@ impl<'a> Solver<'a> {
         goals: &mut Vec<Goal>,
     ) -> Result<(), Stuck> {
         let holds = match predicate {
-            Predicate::Trait(of, _)
+            Predicate::Trait(of, list)
                 if matches!(self.items.def(of).kind, DefKind::Trait { marker: true, .. }) =>
             {
-                true
+                marker_may_hold(self.items.name(of), self.table.shallow(list[0]))
             }
             Predicate::Trait(of, &[ty])
                 if self.items.name(of) == "Nameless" && self.items.unit(of).is_none() =>
@@ -423,9 +425,14 @@ impl<'a> Solver<'a> {
         list: &[Ty],
         depth: u32,
     ) -> Result<DefId, Stuck> {
-        // Every type passes for `Copy` here, so a blanket `impl` can seem to overlap another.
         let is_concrete = !list.iter().any(|ty| ty.has_variables());
-        candidates.sort_by_key(|&it| matches!(self.items.impl_type(it).kind(), TyKind::Param(_)));
+        // A marker is taken on trust, so a general `impl` can seem to overlap a particular one.
+        let header = |it: DefId| self.items.impl_header(it).of_trait.map_or(&[][..], |it| it.1);
+        if is_concrete {
+            candidates.sort_by_cached_key(|&it| {
+                Reverse(header(it).iter().map(|&ty| particulars(ty)).sum::<u32>())
+            });
+        }
         let mut viable = candidates.into_iter().filter(|&candidate| {
             self.probe(|this| {
                 let mut goals = Vec::new();
