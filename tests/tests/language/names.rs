@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use ruda::prelude::*;
 
-agrees!(inner_items, inner_uses, names_of_core, odd_names);
+agrees!(inner_items, inner_uses, names_of_core, odd_names, traits_in_scope);
 
 #[device]
 fn inner_items(n: u32) -> [i64; 4] {
@@ -96,4 +96,45 @@ fn odd_names(n: u32) -> [i64; 3] {
     let (N, r#type, größe) = (n as i64, 2, 3);
     let f32: real = real::MAX.min(n as f32);
     [N * r#type, größe, f32 as i64]
+}
+
+#[device]
+mod readings {
+    pub trait Doubled {
+        fn read(self) -> i64;
+        fn min(self, other: Self) -> i64;
+    }
+
+    pub trait Negated {
+        fn read(self) -> i64;
+    }
+
+    impl Doubled for u32 {
+        fn read(self) -> i64 {
+            2 * self as i64
+        }
+
+        fn min(self, other: u32) -> i64 {
+            (self + other).into()
+        }
+    }
+
+    impl Negated for u32 {
+        fn read(self) -> i64 {
+            -(self as i64)
+        }
+    }
+}
+
+#[device]
+fn traits_in_scope(n: u32) -> [i64; 5] {
+    let doubled = {
+        use readings::Doubled;
+        n.read()
+    };
+    let (negated, again) = {
+        use readings::Negated as _;
+        (n.read(), u32::read(n))
+    };
+    [doubled, negated, again, n.min(3) as i64, readings::Doubled::min(n, 3)]
 }

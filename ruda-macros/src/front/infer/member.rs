@@ -1,9 +1,10 @@
 //! Method calls and `Type::name`: finds the member that rustc would.
 //!
 //! Every known trait counts as in scope, because the `use` items around an attribute are out of
-//! its sight. Where that picks another member than rustc does, the confirmation fails.
+//! its sight. See `rivals` for where that makes a difference.
 
 use super::coerce::{borrow, deref_through, unsize};
+use super::rivals::{Members, reveal};
 use super::table::VariableKind;
 use super::{Checker, Expect};
 use crate::front::ast::{self, Name};
@@ -14,20 +15,13 @@ use crate::front::{
 };
 
 /// How a receiver gets to a method.
-struct Pick {
-    member: DefId,
+#[derive(PartialEq)]
+struct Adjustment {
     /// The receiver's type, and what each dereference gives.
     steps: Vec<Ty>,
     /// The slice that an array is taken for.
     slice: Option<Ty>,
     borrow: Option<Mutability>,
-}
-
-fn reveal(ty: Ty, with_parts: bool, revealed: &mut Vec<Ty>) {
-    revealed.push(ty);
-    if with_parts || ty.pointee().is_some() {
-        ty.kind().for_each_child(&mut |part| reveal(part, with_parts, revealed));
-    }
 }
 
 impl Checker<'_> {
@@ -39,6 +33,7 @@ impl Checker<'_> {
         arguments: &[ast::Expr],
         expect: Expect,
     ) -> Expr {
+        // Apart from the rest, so that a long chain of calls recurses through small frames.
         let receiver = self.expr(receiver, Expect::Nothing);
         self.call_on(receiver, written, method, arguments, expect)
     }
@@ -54,8 +49,9 @@ impl Checker<'_> {
         let span = method.span.to(written.span);
         self.decide_float_const(receiver.ty);
         let ty = self.known_form(receiver.ty, receiver.span);
-        let Some(pick) = self.pick_method(ty, method.name, span) else {
-            self.no_member(ty, method, |this, name| this.pick_method(ty, name, span).is_some());
+        let find = |this: &mut Self, members: &Members| this.pick_method(ty, members, span);
+        let Some((member, pick)) = self.pick_in_scope(method, ty, find) else {
+            self.no_member(ty, method, |this, members| find(this, members).is_some());
             self.arguments(None, arguments, expect, span);
             return self.broken(span);
         };
@@ -66,17 +62,17 @@ impl Checker<'_> {
                 receiver = unsize(receiver, Ty::reference(mutability, slice));
             }
         }
-        let owner = self.items.owner(pick.member).map_or(0, |owner| self.items.params(owner).len());
+        let owner = self.items.owner(member).map_or(0, |owner| self.items.params(owner).len());
         let inherited = self.solver.table.variables(owner);
-        if let Some(&own) = self.items.signature(pick.member).params.first() {
+        if let Some(&own) = self.items.signature(member).params.first() {
             self.demand(own.substitute(&inherited), receiver.ty, span);
         }
         let inherited: Vec<Ty> =
             inherited.into_iter().map(|ty| self.solver.table.shallow(ty)).collect();
         if !self.revealed.is_empty() {
-            self.refuse_if_hidden(pick.member, method, &inherited);
+            self.refuse_if_hidden(member, method, &inherited);
         }
-        let callee = self.instance(pick.member, method, &inherited, span);
+        let callee = self.instance(member, method, &inherited, span);
         if written.origin != 0 {
             let note = MethodCall { callee, borrow: pick.borrow };
             self.notes.methods.push((written.origin, note));
@@ -113,43 +109,9 @@ impl Checker<'_> {
         Instance { def, args: args(&list) }
     }
 
-    /// Of an `impl Trait`, rustc sees only the trait's methods, while here its type is in plain
-    /// sight. That matters where the type has a method of its own by the same name.
-    fn refuse_if_hidden(&mut self, member: DefId, method: &ast::Segment, owner_args: &[Ty]) {
-        let items = self.items;
-        let Some(ty) = items.self_type(Instance { def: member, args: args(owner_args) }) else {
-            return;
-        };
-        let is_users = |def| items.unit(def).is_some();
-        let has_rival = |this: &mut Self| {
-            let mut rivals = this.members_named(method.name);
-            rivals.retain(|&(rival, owner)| {
-                items.is_trait(owner) && (is_users(rival) || is_users(member))
-            });
-            this.first_applicable(&rivals, ty, |table, _, _, fresh| table.unify(fresh[0], ty))
-        };
-        if self
-            .revealed
-            .clone()
-            .into_iter()
-            .any(|it| self.solver.probe(|solver| solver.table.unify(it, ty)))
-            && let Some((_, of)) = has_rival(self)
-        {
-            let (name, ty, of) = (method.name, self.show(ty), items.name(of));
-            let message = format!(
-                "cannot tell whether this `{name}` is that of `{ty}` or of `{of}`: an `impl Trait` here hides a `{ty}`"
-            );
-            items.report(Diagnostic::refusal(
-                method.span,
-                message,
-                format!("write `{of}::{name}(..)` or `<{ty}>::{name}(..)`"),
-            ));
-        }
-    }
-
     /// The members of this name with their owners: those of `impl`s, then the user's traits, then
     /// core's.
-    fn members_named(&self, name: Name) -> Vec<(DefId, DefId)> {
+    pub(super) fn members_named(&self, name: Name) -> Vec<(DefId, DefId)> {
         let items = self.items;
         let is_user = self.solver.with_user;
         let own = items.user.members.get(name).filter(|_| is_user).into_iter().flatten();
@@ -162,9 +124,9 @@ impl Checker<'_> {
 
     /// The first member that `fits`, given fresh arguments for its owner, and whose owner's
     /// bounds may then hold. A trait that `subject` is bound by comes before other traits.
-    fn first_applicable(
+    pub(super) fn first_applicable(
         &mut self,
-        members: &[(DefId, DefId)],
+        members: &Members,
         subject: Ty,
         fits: impl Fn(&mut super::Table, DefId, DefId, &[Ty]) -> bool,
     ) -> Option<(DefId, DefId)> {
@@ -198,9 +160,13 @@ impl Checker<'_> {
         found
     }
 
-    fn pick_method(&mut self, receiver: Ty, name: Name, span: Span) -> Option<Pick> {
+    fn pick_method(
+        &mut self,
+        receiver: Ty,
+        members: &Members,
+        span: Span,
+    ) -> Option<(DefId, Adjustment)> {
         let items = self.items;
-        let members = self.members_named(name);
         let (mut steps, mut slice) = (vec![receiver], None);
         loop {
             let step = slice.unwrap_or(steps[steps.len() - 1]);
@@ -217,9 +183,9 @@ impl Checker<'_> {
                     own.is_some_and(|own| table.unify(own.substitute(fresh), adjusted))
                 };
                 if !is_unsized
-                    && let Some((member, _)) = self.first_applicable(&members, subject, takes_it)
+                    && let Some((member, _)) = self.first_applicable(members, subject, takes_it)
                 {
-                    return Some(Pick { member, steps, slice, borrow });
+                    return Some((member, Adjustment { steps, slice, borrow }));
                 }
             }
             match step.kind() {
@@ -230,9 +196,9 @@ impl Checker<'_> {
         }
     }
 
-    fn pick_associated(&mut self, ty: Ty, name: Name) -> Option<(DefId, DefId)> {
+    fn pick_associated(&mut self, ty: Ty, members: &Members) -> Option<(DefId, DefId)> {
         let items = self.items;
-        self.first_applicable(&self.members_named(name), ty, |table, _, owner, fresh| {
+        self.first_applicable(members, ty, |table, _, owner, fresh| {
             let own = if items.is_trait(owner) {
                 fresh[0]
             } else {
@@ -250,12 +216,13 @@ impl Checker<'_> {
         span: Span,
     ) -> Option<Instance> {
         let items = self.items;
-        let Some((member, owner)) =
-            self.pick_associated(ty, segment.name).filter(|_| ty != Ty::error())
-        else {
-            self.no_member(ty, segment, |this, name| this.pick_associated(ty, name).is_some());
+        let find =
+            |this: &mut Self, members: &Members| Some((this.pick_associated(ty, members)?.0, ()));
+        let Some((member, ())) = self.pick_in_scope(segment, ty, find) else {
+            self.no_member(ty, segment, |this, members| find(this, members).is_some());
             return None;
         };
+        let owner = items.owner(member)?;
         let fresh = self.solver.table.variables(items.params(owner).len());
         let own = if items.is_trait(owner) {
             fresh[0]
@@ -270,7 +237,7 @@ impl Checker<'_> {
         &mut self,
         ty: Ty,
         member: &ast::Segment,
-        mut has: impl FnMut(&mut Self, Name) -> bool,
+        has: impl Fn(&mut Self, &Members) -> bool,
     ) {
         let mut subject = self.known(ty);
         while let TyKind::Ref(_, to) = subject.kind() {
@@ -294,7 +261,12 @@ impl Checker<'_> {
         let items = self.items;
         let names = items.user.members.keys().chain(items.core.members.keys()).copied();
         let close = names.filter(|&name| advice::distance(member.name, name).is_some());
-        let mut candidates: Vec<Name> = close.filter(|&name| has(self, name)).collect();
+        let mut candidates: Vec<Name> = close
+            .filter(|&name| {
+                let members = self.members_named(name);
+                has(self, &members)
+            })
+            .collect();
         let mut own = false;
         if let TyKind::Adt(def, _) = subject.kind() {
             candidates.extend(items.adt(def).variants.iter().map(|variant| variant.name));

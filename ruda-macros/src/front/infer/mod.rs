@@ -13,6 +13,7 @@ mod member;
 mod operator;
 mod pat;
 mod path;
+mod rivals;
 mod solve;
 mod table;
 
