@@ -127,14 +127,13 @@ mod readings {
 }
 
 #[device]
-fn traits_in_scope(n: u32) -> [i64; 5] {
-    let doubled = {
-        use readings::Doubled;
-        n.read()
-    };
-    let (negated, again) = {
-        use readings::Negated as _;
-        (n.read(), u32::read(n))
-    };
-    [doubled, negated, again, n.min(3) as i64, readings::Doubled::min(n, 3)]
+fn doubled(n: u32) -> i64 {
+    use readings::Doubled;
+    n.read() + Doubled::min(n, 3)
+}
+
+#[device]
+fn traits_in_scope(n: u32) -> [i64; 4] {
+    use readings::Negated as _;
+    [doubled(n), n.read(), u32::read(n), n.min(3) as i64]
 }
