@@ -71,7 +71,7 @@ struct Context<'a> {
 impl Context<'_> {
     fn schedule(&self, inst: &Inst) -> Option<Schedule> {
         let Op::For { repeat, turn, .. } = &inst.op else { return None };
-        if repeat.unroll != Unroll::Auto {
+        if repeat.unroll != Unroll::Auto || repeat.body.insts.len() > MAX_SIZE / 2 {
             return None;
         }
         let Some(writes) = self.writes(repeat) else { return search(&repeat.body) };
