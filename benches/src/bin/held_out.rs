@@ -1,6 +1,6 @@
 //! Six more kernels beside unchecked CUDA C++. Needs a GPU and nvcc.
 //!
-//! `cargo run --release -p ruda-benches --bin held_out [KERNEL..]`
+//! `cargo run -p ruda-benches --bin held_out [KERNEL..]`
 
 use ruda::prelude::*;
 use ruda_benches::comparison::{Case, Comparison};

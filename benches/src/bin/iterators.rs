@@ -1,6 +1,6 @@
 //! Kernels written with iterators, beside their indexed forms. Needs a GPU.
 //!
-//! `cargo run --release -p ruda-benches --bin iterators`
+//! `cargo run -p ruda-benches --bin iterators`
 
 use ruda::prelude::*;
 use ruda_benches::Result;

@@ -1,6 +1,6 @@
 //! The twelve kernels beside unchecked CUDA C++. Needs a GPU and nvcc.
 //!
-//! `cargo run --release -p ruda-benches --bin suite [--chart FILE.svg] [KERNEL..]`
+//! `cargo run -p ruda-benches --bin suite [--chart FILE.svg] [KERNEL..]`
 
 use ruda::prelude::*;
 use ruda_benches::comparison::{Case, Comparison};
