@@ -28,9 +28,14 @@ impl Input {
             mixed ^ mixed >> 31
         };
         let tame = index < INPUTS / 2;
-        let shortest = if tame { 7 } else { 0 };
-        let [xs, ys] = [next(), next()].map(|random| shortest + random % (11 - shortest));
-        let n = next() as usize % if tame { 6 } else { 11 };
+        // The first is long enough for unrolled and batched loops to take whole steps.
+        let (shortest, longest, most) = match index {
+            0 => (20, 27, 18),
+            _ if tame => (7, 10, 5),
+            _ => (0, 10, 10),
+        };
+        let [xs, ys] = [next(), next()].map(|random| shortest + random % (longest + 1 - shortest));
+        let n = next() as usize % (most + 1);
         let mut number = || match next() % 3 {
             0 if !tame => EDGES[next() as usize % EDGES.len()],
             1 if !tame => next(),

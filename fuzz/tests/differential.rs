@@ -58,6 +58,9 @@ const VARIANTS: [(Variant, Checks, &str); 4] = [
     (Variant::Unchecked, Checks::Auto, WRAPPING),
 ];
 
+/// Launches that ran `Checked` in place of `Proved`, because their proof failed.
+static FALLBACKS: AtomicUsize = AtomicUsize::new(0);
+
 #[derive(Clone, Copy, PartialEq)]
 enum Verdict {
     SameValues,
@@ -72,6 +75,9 @@ fn run(stream: &Stream, module: &Module, variant: Variant, at: u32, want: &str) 
     let input = Input::new(module.seed, which, at % INPUTS);
     let mut buffers = (stream.upload(&input.xs)?, stream.upload(&input.ys)?, stream.zeros(1)?);
     (module.launch)(stream, variant, which, &input, &mut buffers)?;
+    if stream.last_launch().is_some_and(|launch| launch.variant() != variant) {
+        FALLBACKS.fetch_add(1, Ordering::Relaxed);
+    }
     let (got, verdict) = match stream.synchronize() {
         Ok(()) => (returned(buffers.2.to_vec()?[0], &buffers.1.to_vec()?), Verdict::SameValues),
         Err(Error::Fault(fault)) => {
@@ -128,7 +134,7 @@ fn run_all(
 fn main() -> Result<ExitCode> {
     let device = Device::auto()?;
     // Every generated loop is short, so a wrong one should not take long to show.
-    device.set_step_limit(1_000_000);
+    device.set_step_limit(20_000_000);
     let (functions, runs) = (MODULES.len() * FUNCTIONS as usize, MODULES.len() * RUNS_PER_MODULE);
     println!("{functions} functions, {INPUTS} inputs each, on {device:?}");
     let mut unsafe_unchecked = vec![false; runs];
@@ -154,6 +160,9 @@ fn main() -> Result<ExitCode> {
             count(Verdict::Different),
             count(Verdict::Discarded),
         );
+        if let fallbacks @ 1.. = FALLBACKS.swap(0, Ordering::Relaxed) {
+            println!("  {fallbacks} of them failed their launch proof, and kept some checks");
+        }
         differences += count(Verdict::Different);
     }
     if differences == 0 {
