@@ -5,8 +5,6 @@
 mod input;
 
 use std::process::ExitCode;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
 
 use input::{INPUTS, Input, panicked, returned};
 use ruda::prelude::*;
@@ -50,7 +48,7 @@ const CHECKED: &str = include_str!(concat!(env!("OUT_DIR"), "/checked.txt"));
 const WRAPPING: &str = include_str!(concat!(env!("OUT_DIR"), "/wrapping.txt"));
 const RUNS_PER_MODULE: usize = (FUNCTIONS * INPUTS) as usize;
 
-/// `Checked` comes before `Unchecked`, which may run only what stayed in bounds there.
+/// `Unchecked` comes last, and runs only what stayed in bounds in the variant before it.
 const VARIANTS: [(Variant, Checks, &str); 4] = [
     (Variant::Validate, Checks::Validate, CHECKED),
     (Variant::Checked, Checks::OnDevice, WRAPPING),
@@ -58,114 +56,94 @@ const VARIANTS: [(Variant, Checks, &str); 4] = [
     (Variant::Unchecked, Checks::Auto, WRAPPING),
 ];
 
-/// Launches that ran `Checked` in place of `Proved`, because their proof failed.
-static FALLBACKS: AtomicUsize = AtomicUsize::new(0);
-
-#[derive(Clone, Copy, PartialEq)]
-enum Verdict {
-    SameValues,
-    SamePanic,
-    SameBoundsPanic,
-    Discarded,
-    Different,
+/// How the runs of one variant came out.
+#[derive(Default)]
+struct Tally {
+    same_values: usize,
+    same_panics: usize,
+    different: usize,
+    discarded: usize,
+    /// Launches that ran `Checked` in place of `Proved`, because their proof failed.
+    unproved: usize,
 }
 
-fn run(stream: &Stream, module: &Module, variant: Variant, at: u32, want: &str) -> Result<Verdict> {
-    let which = at / INPUTS;
-    let input = Input::new(module.seed, which, at % INPUTS);
-    let mut buffers = (stream.upload(&input.xs)?, stream.upload(&input.ys)?, stream.zeros(1)?);
-    (module.launch)(stream, variant, which, &input, &mut buffers)?;
-    if stream.last_launch().is_some_and(|launch| launch.variant() != variant) {
-        FALLBACKS.fetch_add(1, Ordering::Relaxed);
-    }
-    let (got, verdict) = match stream.synchronize() {
-        Ok(()) => (returned(buffers.2.to_vec()?[0], &buffers.1.to_vec()?), Verdict::SameValues),
+/// Runs one function on one input, and says whether it surely stayed in bounds.
+fn compare(
+    device: &Device,
+    module: &Module,
+    variant: Variant,
+    run: u32,
+    want: &str,
+    tally: &mut Tally,
+) -> Result<bool> {
+    let (seed, which) = (module.seed, run / INPUTS);
+    let input = Input::new(seed, which, run % INPUTS);
+    let mut buffers = (device.upload(&input.xs)?, device.upload(&input.ys)?, device.zeros(1)?);
+    (module.launch)(device, variant, which, &input, &mut buffers)?;
+    tally.unproved += usize::from(device.last_launch().is_some_and(|it| it.variant() != variant));
+    let (got, kind) = match device.synchronize() {
+        Ok(()) => (returned(buffers.2.to_vec()?[0], &buffers.1.to_vec()?), None),
         Err(Error::Fault(fault)) => {
             let line = Some(fault.location().line()).filter(|_| !want.ends_with('"'));
-            let bounds = fault.kind() == FaultKind::OutOfBounds;
-            let verdict = if bounds { Verdict::SameBoundsPanic } else { Verdict::SamePanic };
-            (panicked(fault.message(), line), verdict)
+            (panicked(fault.message(), line), Some(fault.kind()))
         }
         Err(error) => return Err(error),
     };
-    if got == want {
-        return Ok(verdict);
+    if got != want {
+        println!("seed {seed}, f{which}, {variant:?}, {input:?}\n  rustc {want}\n  ruda  {got}");
+        tally.different += 1;
+    } else if kind.is_some() {
+        tally.same_panics += 1;
+    } else {
+        tally.same_values += 1;
     }
-    let seed = module.seed;
-    println!("seed {seed}, f{which}, {variant:?}, {input:?}\n  rustc {want}\n  ruda  {got}");
-    Ok(Verdict::Different)
+    Ok(got == want && kind != Some(FaultKind::OutOfBounds))
 }
 
-/// The verdicts of all runs, in the oracle's order. Threads share the modules, since on a GPU most
-/// of the time goes to the driver's compiler.
-fn run_all(
-    device: &Device,
-    variant: Variant,
-    expected: &[&str],
-    skip: &[bool],
-) -> Result<Vec<Verdict>> {
-    let next = AtomicUsize::new(0);
-    let work = || -> Result<Vec<(usize, Verdict)>> {
-        let (stream, mut verdicts) = (device.stream()?, Vec::new());
-        loop {
-            let index = next.fetch_add(1, Ordering::Relaxed);
-            let Some(module) = MODULES.get(index) else { return Ok(verdicts) };
-            for (at, position) in (0..).zip(index * RUNS_PER_MODULE..(index + 1) * RUNS_PER_MODULE)
-            {
-                if !skip[position] {
-                    verdicts
-                        .push((position, run(&stream, module, variant, at, expected[position])?));
-                }
-            }
-        }
-    };
-    let mut verdicts = vec![Verdict::Discarded; expected.len()];
-    thread::scope(|scope| {
-        let cores = thread::available_parallelism().map_or(1, usize::from);
-        for worker in (0..cores).map(|_| scope.spawn(work)).collect::<Vec<_>>() {
-            for (position, verdict) in worker.join().expect("a worker panicked")? {
-                verdicts[position] = verdict;
-            }
-        }
-        Ok(verdicts)
-    })
+/// The modules to run. With `FUZZ_PART=3/16`, the fourth of every sixteen: on a GPU the time goes
+/// to the driver's compiler, which works in parallel only across processes.
+fn part() -> Vec<usize> {
+    let text = std::env::var("FUZZ_PART").unwrap_or("0/1".to_owned());
+    let numbers = text.split_once('/').and_then(|(a, b)| a.parse().ok().zip(b.parse().ok()));
+    let (part, parts) = numbers.filter(|(a, b)| a < b).expect("FUZZ_PART is 0/N up to N-1/N");
+    (part..MODULES.len()).step_by(parts).collect()
 }
 
 fn main() -> Result<ExitCode> {
-    let device = Device::auto()?;
+    let (device, modules) = (Device::auto()?, part());
     // Every generated loop is short, so a wrong one should not take long to show.
     device.set_step_limit(20_000_000);
-    let (functions, runs) = (MODULES.len() * FUNCTIONS as usize, MODULES.len() * RUNS_PER_MODULE);
-    println!("{functions} functions, {INPUTS} inputs each, on {device:?}");
-    let mut unsafe_unchecked = vec![false; runs];
-    let mut differences = 0;
+    let functions = modules.len() * FUNCTIONS as usize;
+    println!("{functions} functions, {INPUTS} inputs each, on {}", device.properties().name());
+    let mut in_bounds = vec![false; MODULES.len() * RUNS_PER_MODULE];
+    let mut agree = true;
     for (variant, checks, outcomes) in VARIANTS {
         device.set_checks(checks);
         let expected: Vec<&str> = outcomes.lines().collect();
-        assert_eq!(expected.len(), runs, "the oracle ran other functions");
-        let skip: Vec<bool> =
-            unsafe_unchecked.iter().map(|&is| is && variant == Variant::Unchecked).collect();
-        let verdicts = run_all(&device, variant, &expected, &skip)?;
-        if variant == Variant::Checked {
-            let risky = |verdict: &Verdict| {
-                matches!(verdict, Verdict::SameBoundsPanic | Verdict::Different)
-            };
-            unsafe_unchecked = verdicts.iter().map(risky).collect();
+        assert_eq!(expected.len(), in_bounds.len(), "the oracle ran other functions");
+        let mut tally = Tally::default();
+        for &index in &modules {
+            for run in 0..FUNCTIONS * INPUTS {
+                let at = index * RUNS_PER_MODULE + run as usize;
+                if variant == Variant::Unchecked && !in_bounds[at] {
+                    tally.discarded += 1;
+                } else {
+                    in_bounds[at] =
+                        compare(&device, &MODULES[index], variant, run, expected[at], &mut tally)?;
+                }
+            }
         }
-        let count = |wanted| verdicts.iter().filter(|&&verdict| verdict == wanted).count();
+        let Tally { same_values, same_panics, different, discarded, unproved } = tally;
         println!(
-            "{variant:?}: {} runs agree in values and {} in panics, {} differ, {} discarded as out of bounds",
-            count(Verdict::SameValues),
-            count(Verdict::SamePanic) + count(Verdict::SameBoundsPanic),
-            count(Verdict::Different),
-            count(Verdict::Discarded),
+            "{variant:?}: {same_values} runs agree in values and {same_panics} in panics, \
+             {different} differ, {discarded} discarded as out of bounds"
         );
-        if let fallbacks @ 1.. = FALLBACKS.swap(0, Ordering::Relaxed) {
-            println!("  {fallbacks} of them failed their launch proof, and kept some checks");
+        if unproved > 0 {
+            println!("  {unproved} of them failed their launch proof, and kept some checks");
         }
-        differences += count(Verdict::Different);
+        agree &= different == 0;
     }
-    if differences == 0 {
+    if agree {
         return Ok(ExitCode::SUCCESS);
     }
     println!("the functions are in {}/device.rs", env!("OUT_DIR"));
