@@ -103,7 +103,10 @@ impl<T, const N: usize> Iterator for IntoIter<T, N> {
     fn next(&mut self) -> Option<T> { self.places.next().map(|place| self.at(place)) }
     fn nth(&mut self, n: usize) -> Option<T> { self.places.nth(n).map(|place| self.at(place)) }
     fn turns(&self) -> usize { intrinsics::sub(self.places.end, self.places.start) }
-    fn turn(&mut self, k: usize) -> Option<T> { Some(self.at(intrinsics::add(self.places.start, k))) }
+
+    fn turn(&mut self, k: usize) -> Option<T> {
+        Some(self.at(intrinsics::add(self.places.start, k)))
+    }
 }
 
 impl<T, const N: usize> DoubleEndedIterator for IntoIter<T, N> {

@@ -69,6 +69,7 @@ impl PartialOrd for T {
         let (a, b) = (*self, *other);
         if (a == a) & (b == b) { Some(Ordering::of(a < b, a > b)) } else { None }
     }
+
     fn lt(&self, other: &T) -> bool { *self < *other }
     fn le(&self, other: &T) -> bool { *self <= *other }
     fn gt(&self, other: &T) -> bool { *self > *other }

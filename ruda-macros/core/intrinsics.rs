@@ -63,8 +63,6 @@ pub fn approximate_sin(a: f32) -> f32;
 pub fn approximate_cos(a: f32) -> f32;
 pub fn approximate_tanh(a: f32) -> f32;
 pub fn approximate_rsqrt(a: f32) -> f32;
-pub fn approximate_sqrt(a: f32) -> f32;
-pub fn approximate_recip(a: f32) -> f32;
 
 // Any type. The first four are constants, so `if` on them compiles only the arm taken.
 pub fn size_of<T>() -> usize;

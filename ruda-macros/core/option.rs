@@ -74,7 +74,9 @@ impl<T> Option<T> {
         self
     }
 
-    pub fn or_else<F: FnOnce() -> Self>(self, f: F) -> Self { if self.is_some() { self } else { f() } }
+    pub fn or_else<F: FnOnce() -> Self>(self, f: F) -> Self {
+        if self.is_some() { self } else { f() }
+    }
 
     pub fn xor(self, other: Self) -> Self {
         if self.is_none() { other } else if other.is_none() { self } else { None }

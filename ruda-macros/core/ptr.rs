@@ -4,7 +4,11 @@
 impl<T> P {
     pub fn is_null(self) -> bool { self as usize == 0 }
     pub fn addr(self) -> usize { self as usize }
-    pub unsafe fn offset(self, count: isize) -> P { intrinsics::offset(self as *const T, count) as P }
+
+    pub unsafe fn offset(self, count: isize) -> P {
+        intrinsics::offset(self as *const T, count) as P
+    }
+
     pub unsafe fn add(self, count: usize) -> P { intrinsics::offset(self as *const T, count) as P }
     pub unsafe fn sub(self, count: usize) -> P { self.offset((count as isize).wrapping_neg()) }
     pub unsafe fn read(self) -> T { *self }

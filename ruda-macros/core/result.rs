@@ -14,12 +14,19 @@ impl<T, E> Result<T, E> {
     pub fn err(self) -> Option<E> { match self { Ok(_) => None, Err(e) => Some(e) } }
     pub fn as_ref(&self) -> Result<&T, &E> { match self { Ok(x) => Ok(x), Err(e) => Err(e) } }
     pub fn unwrap(self) -> T { self.expect("called `Result::unwrap()` on an `Err` value") }
-    pub fn unwrap_err(self) -> E { self.expect_err("called `Result::unwrap_err()` on an `Ok` value") }
+
+    pub fn unwrap_err(self) -> E {
+        self.expect_err("called `Result::unwrap_err()` on an `Ok` value")
+    }
+
     pub fn unwrap_or(self, default: T) -> T { match self { Ok(x) => x, Err(_) => default } }
     pub fn unwrap_or_default(self) -> T where T: Default { self.ok().unwrap_or_default() }
     pub fn and<U>(self, other: Result<U, E>) -> Result<U, E> { self.and_then(|_| other) }
     pub fn or<F>(self, other: Result<T, F>) -> Result<T, F> { self.or_else(|_| other) }
-    pub fn map_or<U, F: FnOnce(T) -> U>(self, default: U, f: F) -> U { self.ok().map_or(default, f) }
+
+    pub fn map_or<U, F: FnOnce(T) -> U>(self, default: U, f: F) -> U {
+        self.ok().map_or(default, f)
+    }
 
     pub fn as_mut(&mut self) -> Result<&mut T, &mut E> {
         match self { Ok(x) => Ok(x), Err(e) => Err(e) }

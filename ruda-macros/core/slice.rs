@@ -26,7 +26,8 @@ fn check_start(start: usize, len: usize) {
 }
 
 fn check_end(ok: bool, end: usize, len: usize) {
-    intrinsics::check_bounds(ok, "range end index {} out of range for slice of length {}", (end, len));
+    intrinsics::check_bounds(
+        ok, "range end index {} out of range for slice of length {}", (end, len));
 }
 
 fn check_order(start: usize, end: usize) {
@@ -88,7 +89,10 @@ impl<T> SliceIndex<[T]> for RangeToInclusive<usize> {
     type Output = [T];
     fn fits(&self, len: usize) -> bool { self.end < len }
     fn check(&self, len: usize) { check_end(self.end < len, self.end, len) }
-    fn select(self, slice: &[T]) -> &[T] { intrinsics::subslice(slice, 0, intrinsics::add(self.end, 1)) }
+
+    fn select(self, slice: &[T]) -> &[T] {
+        intrinsics::subslice(slice, 0, intrinsics::add(self.end, 1))
+    }
 }
 
 impl<T> SliceIndex<[T]> for RangeFull {
@@ -194,7 +198,10 @@ impl<T> [T] {
     }
 
     pub fn as_array<const N: usize>(&self) -> Option<&[T; N]> { <&[T; N]>::try_from(self).ok() }
-    pub fn as_mut_array<const N: usize>(&mut self) -> Option<&mut [T; N]> { self.as_array::<N>().map(writable) }
+
+    pub fn as_mut_array<const N: usize>(&mut self) -> Option<&mut [T; N]> {
+        self.as_array::<N>().map(writable)
+    }
 
     pub fn as_chunks<const N: usize>(&self) -> (&[[T; N]], &[T]) {
         assert!(N != 0, "chunk size must be non-zero");
@@ -208,7 +215,11 @@ impl<T> [T] {
     }
 
     pub fn swap(&mut self, a: usize, b: usize) { mem::swap(&mut self[a], &mut self[b]) }
-    pub fn fill(&mut self, value: T) where T: Clone { for item in self { *item = T::clone(&value) } }
+
+    pub fn fill(&mut self, value: T) where T: Clone {
+        for item in self { *item = T::clone(&value) }
+    }
+
     pub fn fill_with<F: FnMut() -> T>(&mut self, mut f: F) { for item in self { *item = f() } }
 
     pub fn copy_from_slice(&mut self, source: &[T]) {
@@ -217,7 +228,9 @@ impl<T> [T] {
             "copy_from_slice: source slice length ({}) does not match destination slice length ({})",
             (source.len(), self.len()),
         );
-        for i in 0..self.len() { *intrinsics::element_mut(self, i) = *intrinsics::element(source, i) }
+        for i in 0..self.len() {
+            *intrinsics::element_mut(self, i) = *intrinsics::element(source, i);
+        }
     }
 
     pub fn clone_from_slice(&mut self, source: &[T]) where T: Clone {

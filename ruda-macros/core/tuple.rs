@@ -68,7 +68,9 @@ impl<A: PartialEq, B: PartialEq, C: PartialEq> PartialEq for (A, B, C) {
 impl<A: PartialOrd, B: PartialOrd, C: PartialOrd> PartialOrd for (A, B, C) {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         match A::partial_cmp(&self.0, &other.0) {
-            Some(Ordering::Equal) => PartialOrd::partial_cmp(&(&self.1, &self.2), &(&other.1, &other.2)),
+            Some(Ordering::Equal) => {
+                PartialOrd::partial_cmp(&(&self.1, &self.2), &(&other.1, &other.2))
+            }
             decided => decided,
         }
     }

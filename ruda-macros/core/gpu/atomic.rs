@@ -10,7 +10,8 @@ pub trait Number: Scalar {
 pub trait Integer: Number + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self> {}
 
 #[each((T, B) in [
-    (u32, u32), (i32, i32), (f32, u32), (u64, u64), (i64, i64), (usize, usize), (isize, isize), (f64, u64),
+    (u32, u32), (i32, i32), (f32, u32),
+    (u64, u64), (i64, i64), (usize, usize), (isize, isize), (f64, u64),
 ])]
 impl Number for T { type Bits = B; }
 

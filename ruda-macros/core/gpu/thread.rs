@@ -4,7 +4,9 @@
 pub struct Dim3 { pub x: usize, pub y: usize, pub z: usize }
 
 impl From<usize> for Dim3 { fn from(x: usize) -> Dim3 { Dim3 { x, y: 1, z: 1 } } }
-impl From<(usize, usize)> for Dim3 { fn from((x, y): (usize, usize)) -> Dim3 { Dim3 { x, y, z: 1 } } }
+impl From<(usize, usize)> for Dim3 {
+    fn from((x, y): (usize, usize)) -> Dim3 { Dim3 { x, y, z: 1 } }
+}
 
 impl From<(usize, usize, usize)> for Dim3 {
     fn from((x, y, z): (usize, usize, usize)) -> Dim3 { Dim3 { x, y, z } }

@@ -100,7 +100,10 @@ impl<'a, T> Iterator for I {
     fn next(&mut self) -> Option<X> { self.places.next().map(|place| self.at(place)) }
     fn nth(&mut self, n: usize) -> Option<X> { self.places.nth(n).map(|place| self.at(place)) }
     fn turns(&self) -> usize { intrinsics::sub(self.places.end, self.places.start) }
-    fn turn(&mut self, k: usize) -> Option<X> { Some(self.at(intrinsics::add(self.places.start, k))) }
+
+    fn turn(&mut self, k: usize) -> Option<X> {
+        Some(self.at(intrinsics::add(self.places.start, k)))
+    }
 }
 
 #[each(I in [

@@ -1,9 +1,9 @@
 //! The iterator traits.
 //!
 //! Launch proofs, unrolling and batched loads need counted loops. So an iterator that can give its
-//! items by number says so in `SHAPE`, and `for` then calls `turn(0)`, `turn(1)`, .. below `turns()`
-//! in place of `next`. Closures must run exactly as they would under `next`; where they would not,
-//! the shape is 0.
+//! items by number says so in `SHAPE`, and `for` then calls `turn(0)`, `turn(1)`, .. below
+//! `turns()` in place of `next`. Closures must run exactly as they would under `next`; where they
+//! would not, the shape is 0.
 
 /// The bits of `Iterator::SHAPE`.
 mod shape {
@@ -32,7 +32,9 @@ pub trait Iterator {
 
     /// The turns of `step_by(step)`. Ranges give one `turns` of their own bounds, which is the form
     /// that launch proofs know.
-    #[hidden] fn turns_by(&self, step: usize) -> usize { intrinsics::turns(0usize, self.turns(), step) }
+    #[hidden] fn turns_by(&self, step: usize) -> usize {
+        intrinsics::turns(0usize, self.turns(), step)
+    }
 
     #[hidden] fn turn_back(&mut self, k: usize) -> Option<Self::Item> {
         self.turn(intrinsics::sub(intrinsics::sub(Self::turns(self), 1), k))
@@ -56,8 +58,15 @@ pub trait Iterator {
     fn fuse(self) -> Fuse<Self> { Fuse { iter: self, done: false } }
     fn peekable(self) -> Peekable<Self> { Peekable { iter: self, peeked: None } }
     fn cycle(self) -> Cycle<Self> where Self: Clone { Cycle { first: self.clone(), iter: self } }
-    fn copied<'a, T>(self) -> Copied<Self> where Self: Iterator<Item = &'a T> { Copied { iter: self } }
-    fn cloned<'a, T>(self) -> Cloned<Self> where Self: Iterator<Item = &'a T> { Cloned { iter: self } }
+
+    fn copied<'a, T>(self) -> Copied<Self> where Self: Iterator<Item = &'a T> {
+        Copied { iter: self }
+    }
+
+    fn cloned<'a, T>(self) -> Cloned<Self> where Self: Iterator<Item = &'a T> {
+        Cloned { iter: self }
+    }
+
     fn map<B, F: FnMut(Self::Item) -> B>(self, f: F) -> Map<Self, F> { Map { iter: self, f } }
     fn inspect<F: FnMut(&Self::Item)>(self, f: F) -> Inspect<Self, F> { Inspect { iter: self, f } }
 
@@ -208,7 +217,8 @@ pub trait Iterator {
         self.all(|a| other.next().is_some_and(|b| a == b)) && other.next().is_none()
     }
 
-    fn try_fold<B, F: FnMut(B, Self::Item) -> R, R: Try<Output = B>>(&mut self, mut total: B, mut f: F) -> R {
+    fn try_fold<B, F, R>(&mut self, mut total: B, mut f: F) -> R
+    where F: FnMut(B, Self::Item) -> R, R: Try<Output = B> {
         while let Some(item) = self.next() {
             let step = f(total, item);
             let Some(next) = step.output() else { return step };
@@ -230,7 +240,9 @@ pub trait DoubleEndedIterator: Iterator {
         self.next_back()
     }
 
-    fn rfold<B, F: FnMut(B, Self::Item) -> B>(self, total: B, f: F) -> B { self.rev().fold(total, f) }
+    fn rfold<B, F: FnMut(B, Self::Item) -> B>(self, total: B, f: F) -> B {
+        self.rev().fold(total, f)
+    }
 
     fn rfind<P: FnMut(&Self::Item) -> bool>(&mut self, mut wanted: P) -> Option<Self::Item> {
         loop {

@@ -4,7 +4,8 @@ impl f32 {
     fn rsqrt(self) -> f32 {
         if intrinsics::fast_math() { return intrinsics::approximate_rsqrt(self); }
         let subnormal = intrinsics::abs(self) < f32::MIN_POSITIVE;
-        let root = intrinsics::approximate_rsqrt(intrinsics::select(subnormal, self * 16_777_216.0, self));
+        let normal = intrinsics::select(subnormal, self * 16_777_216.0, self);
+        let root = intrinsics::approximate_rsqrt(normal);
         intrinsics::select(subnormal, root * 4096.0, root)
     }
 }
@@ -15,18 +16,6 @@ impl f64 {
 
 #[each((T, U) in [(f32, u32), (f64, u64)])]
 impl T {
-    pub fn sqrt(self) -> T {
-        if intrinsics::fast_math() && intrinsics::size_of::<T>() == 4 {
-            intrinsics::approximate_sqrt(self as f32) as T
-        } else {
-            intrinsics::sqrt(self)
-        }
-    }
-
-    pub fn recip(self) -> T {
-        if T::approximate() { intrinsics::approximate_recip(self as f32) as T } else { 1.0 / self }
-    }
-
     pub fn cbrt(self) -> T {
         // Away from both ends of the range, no step below overflows or underflows.
         let small = self.abs() < 1.0;
@@ -34,12 +23,15 @@ impl T {
         // Dividing the bits by -3 divides the logarithm, to within 4%. Newton's method for
         // `a^(-1/3)` needs no division.
         let guess = (4.0 / 3.0 * (T::BIAS as f64 - 0.05) * (1u64 << T::FRACTION_BITS) as f64) as U;
-        let refine = |r: T| intrinsics::mul_add(r * (1.0 / 3.0), intrinsics::mul_add(a * r, -r * r, 1.0), r);
+        let refine = |r: T| {
+            intrinsics::mul_add(r * (1.0 / 3.0), intrinsics::mul_add(a * r, -r * r, 1.0), r)
+        };
         let mut inverse = refine(refine(T::from_bits(intrinsics::sub(guess, a.to_bits() / 3))));
         if intrinsics::size_of::<T>() == 8 { inverse = refine(inverse) }
         let square = inverse * inverse;
         let root = a * square;
-        let root = intrinsics::mul_add(intrinsics::mul_add(root * root, root, -a), square * (-1.0 / 3.0), root);
+        let excess = intrinsics::mul_add(root * root, root, -a);
+        let root = intrinsics::mul_add(excess, square * (-1.0 / 3.0), root);
         let root = root * T::power_of_two(intrinsics::select(small, -18, 18));
         intrinsics::select(self.is_finite() & (self != 0.0), root.copysign(self), self)
     }

@@ -38,15 +38,13 @@ impl f64 {
     fn ln_excess(f: f64) -> f64 {
         let s = f / (2.0 + f);
         let z = s * s;
-        s * intrinsics::mul_add(z, intrinsics::mul_add(z, f64::atanh_tail(z), f64::TWO_THIRDS.0), -f)
+        let factor = intrinsics::mul_add(z, f64::atanh_tail(z), f64::TWO_THIRDS.0);
+        s * intrinsics::mul_add(z, factor, -f)
     }
 }
 
 #[each(T in [Floats])]
 impl T {
-    /// Whether the hardware's approximations stand in.
-    fn approximate() -> bool { intrinsics::fast_math() && intrinsics::size_of::<T>() == 4 }
-
     fn small_exp_m1(self) -> T { intrinsics::mul_add(self * self, T::exp_tail(self), self) }
 
     /// `exp(high + low)` as `(1 + q) * 2^n`.
@@ -80,7 +78,9 @@ impl T {
     fn approximate_log2(self) -> T { intrinsics::approximate_log2(self as f32) as T }
 
     pub fn ln(self) -> T {
-        if T::approximate() { return self.approximate_log2() * T::LN_2.0; }
+        if intrinsics::fast_math() && T::APPROXIMABLE {
+            return self.approximate_log2() * T::LN_2.0;
+        }
         let (m, e) = self.split(T::SQRT_HALF);
         let (f, e) = (m - 1.0, e as T);
         let rest = f + intrinsics::mul_add(e, T::LN_2.1, T::ln_excess(f));
@@ -88,7 +88,7 @@ impl T {
     }
 
     pub fn log2(self) -> T {
-        if T::approximate() { return self.approximate_log2(); }
+        if intrinsics::fast_math() && T::APPROXIMABLE { return self.approximate_log2(); }
         let (m, e) = self.split(T::SQRT_HALF);
         let f = m - 1.0;
         let low = intrinsics::mul_add(T::ln_excess(f), T::LOG2_E.0, f * T::LOG2_E.1);
@@ -97,7 +97,7 @@ impl T {
 
     /// Goes through twice the precision, so that powers of ten give whole numbers.
     pub fn log10(self) -> T {
-        if T::approximate() { return self.ln() * T::LOG10_E.0; }
+        if intrinsics::fast_math() && T::APPROXIMABLE { return self.ln() * T::LOG10_E.0; }
         let (high, low) = T::wide_product(self.wide_ln(), T::LOG10_E);
         self.or_log_limit(high + low)
     }
@@ -126,7 +126,7 @@ impl T {
 
     pub fn powf(self, n: T) -> T {
         let base = self.abs();
-        let magnitude = if T::approximate() {
+        let magnitude = if intrinsics::fast_math() && T::APPROXIMABLE {
             intrinsics::approximate_exp2((n * base.approximate_log2()) as f32) as T
         } else {
             let (high, low) = base.wide_ln();
@@ -180,7 +180,9 @@ impl T {
     }
 
     pub fn tanh(self) -> T {
-        if T::approximate() { return intrinsics::approximate_tanh(self as f32) as T; }
+        if intrinsics::fast_math() && T::APPROXIMABLE {
+            return intrinsics::approximate_tanh(self as f32) as T;
+        }
         let grown = (2.0 * self.abs()).within(0.0, 40.0).exp_m1();
         (grown / (grown + 2.0)).copysign(self)
     }

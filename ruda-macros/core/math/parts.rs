@@ -5,6 +5,8 @@
 impl f32 {
     const FRACTION_BITS: u32 = 23;
     const BIAS: i32 = 127;
+    /// Whether the hardware has approximate instructions for the type.
+    const APPROXIMABLE: bool = true;
     /// Adding it rounds to an integer, which is left in the low bits.
     const ROUNDER: f32 = 12_582_912.0;
     const LN_2: (f32, f32) = (6.931472e-1, -1.9046542e-9);
@@ -26,12 +28,14 @@ impl f32 {
 impl f64 {
     const FRACTION_BITS: u32 = 52;
     const BIAS: i32 = 1023;
+    const APPROXIMABLE: bool = false;
     const ROUNDER: f64 = 6_755_399_441_055_744.0;
     const LN_2: (f64, f64) = (6.931471805599453e-1, 2.3190468138462996e-17);
     const LOG2_E: (f64, f64) = (1.4426950408889634, 2.0355273740931033e-17);
     const LOG10_E: (f64, f64) = (4.342944819032518e-1, 1.098319650216765e-17);
     const TWO_THIRDS: (f64, f64) = (6.666666666666666e-1, 3.700743415417188e-17);
-    const HALF_PI: (f64, f64, f64) = (1.5707963267948966, 6.123233995736766e-17, -1.4973849048591698e-33);
+    const HALF_PI: (f64, f64, f64) =
+        (1.5707963267948966, 6.123233995736766e-17, -1.4973849048591698e-33);
     const SQRT_HALF: f64 = 0.7071067811865476;
     const EXP_LIMIT: f64 = 750.0;
     const EXP_OVERFLOW: f64 = 710.0;

@@ -3,19 +3,23 @@
 #[each(T in [Floats])]
 impl T {
     pub fn sin(self) -> T {
-        if T::approximate() { return intrinsics::approximate_sin(self as f32) as T; }
+        if intrinsics::fast_math() && T::APPROXIMABLE {
+            return intrinsics::approximate_sin(self as f32) as T;
+        }
         let (quarters, rest) = self.reduce_angle();
         rest.turned_sin(quarters)
     }
 
     pub fn cos(self) -> T {
-        if T::approximate() { return intrinsics::approximate_cos(self as f32) as T; }
+        if intrinsics::fast_math() && T::APPROXIMABLE {
+            return intrinsics::approximate_cos(self as f32) as T;
+        }
         let (quarters, rest) = self.reduce_angle();
         rest.turned_sin(intrinsics::add(quarters, 1))
     }
 
     pub fn sin_cos(self) -> (T, T) {
-        if T::approximate() { return (self.sin(), self.cos()); }
+        if intrinsics::fast_math() && T::APPROXIMABLE { return (self.sin(), self.cos()); }
         let (quarters, rest) = self.reduce_angle();
         (rest.turned_sin(quarters), rest.turned_sin(intrinsics::add(quarters, 1)))
     }
@@ -115,7 +119,8 @@ fn reduce_far_angle(angle: f64) -> (i32, i64, i32) {
 
     let (low, carry) =
         mantissa.wrapping_mul(middle).overflowing_add(intrinsics::mul_high(mantissa, bottom));
-    let high = mantissa.wrapping_mul(top).wrapping_add(intrinsics::mul_high(mantissa, middle) + carry as u64);
+    let carried = intrinsics::mul_high(mantissa, middle) + carry as u64;
+    let high = mantissa.wrapping_mul(top).wrapping_add(carried);
     let (fraction_high, fraction_low) = (joined(high, low, 2), low << 2);
 
     // From a half up, the fraction counts back from the next right angle.
@@ -123,5 +128,6 @@ fn reduce_far_angle(angle: f64) -> (i32, i64, i32) {
     let zeros = ((fraction_high ^ back) | 1).leading_zeros();
     let fraction = joined(fraction_high ^ back, fraction_low ^ back, zeros);
     let rest = (intrinsics::mul_high(fraction, QUARTER_PI) >> 1) as i64;
-    ((high >> 62) as i32 + (back & 1) as i32, if back == 0 { rest } else { -rest }, -62 - zeros as i32)
+    let quarters = (high >> 62) as i32 + (back & 1) as i32;
+    (quarters, if back == 0 { rest } else { -rest }, -62 - zeros as i32)
 }

@@ -3,15 +3,36 @@
 impl u8 {
     pub fn is_ascii(&self) -> bool { *self < 128 }
     pub fn is_ascii_digit(&self) -> bool { matches!(*self, b'0'..=b'9') }
-    pub fn is_ascii_hexdigit(&self) -> bool { matches!(*self, b'0'..=b'9' | b'a'..=b'f' | b'A'..=b'F') }
+
+    pub fn is_ascii_hexdigit(&self) -> bool {
+        matches!(*self, b'0'..=b'9' | b'a'..=b'f' | b'A'..=b'F')
+    }
+
     pub fn is_ascii_lowercase(&self) -> bool { matches!(*self, b'a'..=b'z') }
     pub fn is_ascii_uppercase(&self) -> bool { matches!(*self, b'A'..=b'Z') }
     pub fn is_ascii_alphabetic(&self) -> bool { (*self | 32).is_ascii_lowercase() }
-    pub fn is_ascii_alphanumeric(&self) -> bool { self.is_ascii_alphabetic() | self.is_ascii_digit() }
+
+    pub fn is_ascii_alphanumeric(&self) -> bool {
+        self.is_ascii_alphabetic() | self.is_ascii_digit()
+    }
+
     pub fn is_ascii_graphic(&self) -> bool { matches!(*self, b'!'..=b'~') }
-    pub fn is_ascii_punctuation(&self) -> bool { self.is_ascii_graphic() & !self.is_ascii_alphanumeric() }
-    pub fn is_ascii_whitespace(&self) -> bool { matches!(*self, b' ' | b'\t' | b'\n' | b'\x0c' | b'\r') }
+
+    pub fn is_ascii_punctuation(&self) -> bool {
+        self.is_ascii_graphic() & !self.is_ascii_alphanumeric()
+    }
+
+    pub fn is_ascii_whitespace(&self) -> bool {
+        matches!(*self, b' ' | b'\t' | b'\n' | b'\x0c' | b'\r')
+    }
+
     pub fn is_ascii_control(&self) -> bool { matches!(*self, 0..=31 | 127) }
-    pub fn to_ascii_lowercase(&self) -> u8 { if self.is_ascii_uppercase() { *self | 32 } else { *self } }
-    pub fn to_ascii_uppercase(&self) -> u8 { if self.is_ascii_lowercase() { *self & !32 } else { *self } }
+
+    pub fn to_ascii_lowercase(&self) -> u8 {
+        if self.is_ascii_uppercase() { *self | 32 } else { *self }
+    }
+
+    pub fn to_ascii_uppercase(&self) -> u8 {
+        if self.is_ascii_lowercase() { *self & !32 } else { *self }
+    }
 }

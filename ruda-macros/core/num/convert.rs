@@ -21,7 +21,8 @@ impl TryFrom<A> for B {
 
     fn try_from(value: A) -> Result<B, TryFromIntError> {
         let new = value as B;
-        if new as A == value && (new < 0) == (value < 0) { Ok(new) } else { Err(TryFromIntError(())) }
+        let same = new as A == value && (new < 0) == (value < 0);
+        if same { Ok(new) } else { Err(TryFromIntError(())) }
     }
 }
 

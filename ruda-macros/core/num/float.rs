@@ -8,6 +8,8 @@ impl T {
     pub fn to_bits(self) -> U { intrinsics::transmute(self) }
     pub fn from_bits(bits: U) -> T { intrinsics::transmute(bits) }
     pub fn mul_add(self, a: T, b: T) -> T { intrinsics::mul_add(self, a, b) }
+    pub fn sqrt(self) -> T { intrinsics::sqrt(self) }
+    pub fn recip(self) -> T { 1.0 / self }
     pub fn abs(self) -> T { intrinsics::abs(self) }
     pub fn min(self, other: T) -> T { intrinsics::min(self, other) }
     pub fn max(self, other: T) -> T { intrinsics::max(self, other) }

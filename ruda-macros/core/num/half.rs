@@ -160,15 +160,30 @@ impl PartialOrd for T {
 #[each(T in [f16, bf16])]
 impl Neg for T { type Output = T; fn neg(self) -> T { Self(self.0 ^ 0x8000) } }
 #[each(T in [f16, bf16])]
-impl Add for T { type Output = T; fn add(self, b: T) -> T { T::from_f32(self.to_f32() + b.to_f32()) } }
+impl Add for T {
+    type Output = T;
+    fn add(self, b: T) -> T { T::from_f32(self.to_f32() + b.to_f32()) }
+}
 #[each(T in [f16, bf16])]
-impl Sub for T { type Output = T; fn sub(self, b: T) -> T { T::from_f32(self.to_f32() - b.to_f32()) } }
+impl Sub for T {
+    type Output = T;
+    fn sub(self, b: T) -> T { T::from_f32(self.to_f32() - b.to_f32()) }
+}
 #[each(T in [f16, bf16])]
-impl Mul for T { type Output = T; fn mul(self, b: T) -> T { T::from_f32(self.to_f32() * b.to_f32()) } }
+impl Mul for T {
+    type Output = T;
+    fn mul(self, b: T) -> T { T::from_f32(self.to_f32() * b.to_f32()) }
+}
 #[each(T in [f16, bf16])]
-impl Div for T { type Output = T; fn div(self, b: T) -> T { T::from_f32(self.to_f32() / b.to_f32()) } }
+impl Div for T {
+    type Output = T;
+    fn div(self, b: T) -> T { T::from_f32(self.to_f32() / b.to_f32()) }
+}
 #[each(T in [f16, bf16])]
-impl Rem for T { type Output = T; fn rem(self, b: T) -> T { T::from_f32(self.to_f32() % b.to_f32()) } }
+impl Rem for T {
+    type Output = T;
+    fn rem(self, b: T) -> T { T::from_f32(self.to_f32() % b.to_f32()) }
+}
 
 #[each(T in [f16, bf16])] #[each(A in [T, &T])]
 impl Sum<A> for T {
@@ -177,7 +192,9 @@ impl Sum<A> for T {
 
 #[each(T in [f16, bf16])] #[each(A in [T, &T])]
 impl Product<A> for T {
-    fn product<I: Iterator<Item = A>>(iter: I) -> T { T::from_f32(iter.map(|x| x.to_f32()).product()) }
+    fn product<I: Iterator<Item = A>>(iter: I) -> T {
+        T::from_f32(iter.map(|x| x.to_f32()).product())
+    }
 }
 
 #[each(T in [f16, bf16])] #[each(W in [Floats])]

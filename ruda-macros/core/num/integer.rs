@@ -76,11 +76,27 @@ impl T {
     pub fn checked_shl(self, n: u32) -> Option<T> { exact(self.overflowing_shl(n)) }
     pub fn checked_shr(self, n: u32) -> Option<T> { exact(self.overflowing_shr(n)) }
     pub fn checked_pow(self, exp: u32) -> Option<T> { exact(self.overflowing_pow(exp)) }
-    pub fn checked_div(self, b: T) -> Option<T> { self.divides(b).then_some(intrinsics::div(self, b)) }
-    pub fn checked_rem(self, b: T) -> Option<T> { self.divides(b).then_some(intrinsics::rem(self, b)) }
-    pub fn checked_div_euclid(self, b: T) -> Option<T> { self.divides(b).then(|| self.div_euclid(b)) }
-    pub fn checked_rem_euclid(self, b: T) -> Option<T> { self.divides(b).then(|| self.rem_euclid(b)) }
-    pub fn checked_ilog2(self) -> Option<u32> { (self > 0).then(|| T::BITS - 1 - self.leading_zeros()) }
+
+    pub fn checked_div(self, b: T) -> Option<T> {
+        self.divides(b).then_some(intrinsics::div(self, b))
+    }
+
+    pub fn checked_rem(self, b: T) -> Option<T> {
+        self.divides(b).then_some(intrinsics::rem(self, b))
+    }
+
+    pub fn checked_div_euclid(self, b: T) -> Option<T> {
+        self.divides(b).then(|| self.div_euclid(b))
+    }
+
+    pub fn checked_rem_euclid(self, b: T) -> Option<T> {
+        self.divides(b).then(|| self.rem_euclid(b))
+    }
+
+    pub fn checked_ilog2(self) -> Option<u32> {
+        (self > 0).then(|| T::BITS - 1 - self.leading_zeros())
+    }
+
     pub fn checked_ilog10(self) -> Option<u32> { self.checked_ilog(10) }
 
     pub fn checked_ilog(self, base: T) -> Option<u32> {
@@ -98,7 +114,11 @@ impl T {
     }
 
     pub fn saturating_add(self, rhs: T) -> T { T::saturate(self.overflowing_add(rhs), rhs < 0) }
-    pub fn saturating_mul(self, rhs: T) -> T { T::saturate(self.overflowing_mul(rhs), self ^ rhs < 0) }
+
+    pub fn saturating_mul(self, rhs: T) -> T {
+        T::saturate(self.overflowing_mul(rhs), self ^ rhs < 0)
+    }
+
     pub fn saturating_div(self, rhs: T) -> T { T::saturate(self.overflowing_div(rhs), false) }
 
     pub fn saturating_pow(self, exp: u32) -> T {
@@ -113,7 +133,8 @@ impl T {
 
     pub fn div_euclid(self, rhs: T) -> T {
         let quotient = self / rhs;
-        if intrinsics::rem(self, rhs) >= 0 { quotient } else if rhs > 0 { quotient - 1 } else { quotient + 1 }
+        let euclidean = intrinsics::rem(self, rhs) >= 0;
+        if euclidean { quotient } else if rhs > 0 { quotient - 1 } else { quotient + 1 }
     }
 
     pub fn rem_euclid(self, rhs: T) -> T {
@@ -154,7 +175,11 @@ impl T {
     pub fn reverse_bits(self) -> T { intrinsics::reverse_bits(self) }
     pub fn rotate_right(self, n: u32) -> T { self.rotate_left(intrinsics::sub(0, n)) }
     pub fn unbounded_shl(self, n: u32) -> T { self.checked_shl(n).unwrap_or(0) }
-    pub fn unbounded_shr(self, n: u32) -> T { self.checked_shr(n).unwrap_or(self >> (T::BITS - 1) >> 1) }
+
+    pub fn unbounded_shr(self, n: u32) -> T {
+        self.checked_shr(n).unwrap_or(self >> (T::BITS - 1) >> 1)
+    }
+
     pub fn to_le(self) -> T { self }
     pub fn to_be(self) -> T { self.swap_bytes() }
     pub fn from_le(value: T) -> T { value }
@@ -173,7 +198,9 @@ impl T {
 
 const NO_LOGARITHM: &str = "argument of integer logarithm must be positive";
 
-fn exact<T>((value, overflowed): (T, bool)) -> Option<T> { if overflowed { None } else { Some(value) } }
+fn exact<T>((value, overflowed): (T, bool)) -> Option<T> {
+    if overflowed { None } else { Some(value) }
+}
 
 #[each((T, S) in [(u8, i8), (u16, i16), (u32, i32), (u64, i64), (usize, isize)])]
 impl T {
@@ -183,10 +210,17 @@ impl T {
     pub fn cast_signed(self) -> S { self as S }
     pub fn is_power_of_two(self) -> bool { intrinsics::count_ones(self) == 1 }
     pub fn next_power_of_two(self) -> T { self.below_next_power_of_two() + 1 }
-    pub fn checked_next_power_of_two(self) -> Option<T> { self.below_next_power_of_two().checked_add(1) }
+
+    pub fn checked_next_power_of_two(self) -> Option<T> {
+        self.below_next_power_of_two().checked_add(1)
+    }
+
     pub fn wrapping_add_signed(self, rhs: S) -> T { intrinsics::add(self, rhs as T) }
     pub fn checked_add_signed(self, rhs: S) -> Option<T> { exact(self.overflowing_add_signed(rhs)) }
-    pub fn saturating_add_signed(self, b: S) -> T { T::saturate(self.overflowing_add_signed(b), b < 0) }
+
+    pub fn saturating_add_signed(self, b: S) -> T {
+        T::saturate(self.overflowing_add_signed(b), b < 0)
+    }
 
     // Launch proofs understand `max`, so a clamped halo keeps its proof.
     pub fn saturating_sub(self, rhs: T) -> T { intrinsics::sub(intrinsics::max(self, rhs), rhs) }
@@ -254,8 +288,14 @@ impl T {
     pub fn saturating_sub(self, rhs: T) -> T { T::saturate(self.overflowing_sub(rhs), rhs > 0) }
     pub fn wrapping_add_unsigned(self, rhs: U) -> T { intrinsics::add(self, rhs as T) }
     pub fn wrapping_sub_unsigned(self, rhs: U) -> T { intrinsics::sub(self, rhs as T) }
-    pub fn saturating_add_unsigned(self, rhs: U) -> T { self.checked_add_unsigned(rhs).unwrap_or(T::MAX) }
-    pub fn saturating_sub_unsigned(self, rhs: U) -> T { self.checked_sub_unsigned(rhs).unwrap_or(T::MIN) }
+
+    pub fn saturating_add_unsigned(self, rhs: U) -> T {
+        self.checked_add_unsigned(rhs).unwrap_or(T::MAX)
+    }
+
+    pub fn saturating_sub_unsigned(self, rhs: U) -> T {
+        self.checked_sub_unsigned(rhs).unwrap_or(T::MIN)
+    }
 
     pub fn checked_add_unsigned(self, rhs: U) -> Option<T> {
         (rhs <= T::MAX.abs_diff(self)).then_some(self.wrapping_add_unsigned(rhs))

@@ -1,4 +1,4 @@
-use ruda::atomic::Ordering;
+use ruda::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 use ruda::prelude::*;
 
 use crate::oracle::{combinations, devices};
@@ -10,10 +10,13 @@ macro_rules! alone {
             combinations(&values, &values, &[0, 1, 2, 3, 4])
         }, |[a, b, order]| {
             let (mut $x, $v) = (f64::from_bits(a) as $t, f64::from_bits(b) as $t);
-            let ordering = [Ordering::Relaxed, Ordering::Acquire, Ordering::Release, Ordering::AcqRel, Ordering::SeqCst][order as usize];
+            let ordering = [Relaxed, Acquire, Release, AcqRel, SeqCst][order as usize];
         }, [
-            (atomic::add(&mut $x, $v), $x), (atomic::sub(&mut $x, $v), $x), (atomic::min(&mut $x, $v), $x),
-            (atomic::max(&mut $x, $v), $x), (atomic::swap(&mut $x, $v), $x),
+            (atomic::add(&mut $x, $v), $x),
+            (atomic::sub(&mut $x, $v), $x),
+            (atomic::min(&mut $x, $v), $x),
+            (atomic::max(&mut $x, $v), $x),
+            (atomic::swap(&mut $x, $v), $x),
             atomic::load(&$x, ordering),
             { atomic::store(&mut $x, $v, ordering); $x },
             { atomic::fence(ordering); $x },

@@ -14,7 +14,9 @@ fn edges(bits: u32) -> Vec<Input> {
 
 macro_rules! integer {
     ($name:ident, $t:ident, |$a:ident, $b:ident, $n:ident| [$($more:tt)*]) => {
-        agrees!($name, edges($t::BITS), |[a, b, n]| { let ($a, $b, $n) = (a as $t, b as $t, n as u32); }, [
+        agrees!($name, edges($t::BITS), |[a, b, n]| {
+            let ($a, $b, $n) = (a as $t, b as $t, n as u32);
+        }, [
             [$t::MIN, $t::MAX, $t::BITS as $t, $t::default()],
             [$a.wrapping_add($b), $a.wrapping_sub($b), $a.wrapping_mul($b), $a.wrapping_neg()],
             [$a.wrapping_shl($n), $a.wrapping_shr($n), $a.unbounded_shl($n), $a.unbounded_shr($n)],

@@ -185,3 +185,36 @@ agrees!(
         },
     ]
 );
+
+#[device]
+fn indexed(x: &[u32], n: usize) -> [u32; 9] {
+    let at = |i: usize| x[i];
+    [
+        (0..n).rev().map(at).sum(),
+        (1..=n).rev().step_by(2).map(|i| x[i - 1]).sum(),
+        (0..n).skip(thread_idx().x).step_by(3).map(at).sum(),
+        (0..).take(n).map(at).sum(),
+        (0..n).filter(|i| i % 2 == 0).map(at).sum(),
+        x.iter().zip(0..).map(|(a, i)| a * at(i)).sum(),
+        x.iter().copied().enumerate().skip(1).map(|(i, a)| a - x[i - 1]).sum(),
+        x.windows(2).map(|pair| pair[1] - pair[0]).sum(),
+        x.chunks_exact(3).map(|chunk| chunk[2]).max().unwrap_or(0),
+    ]
+}
+
+#[kernel]
+fn index_through_adapters(x: &[u32], n: usize, out: &mut [[u32; 9]]) {
+    out[thread_idx().x] = indexed(x, n);
+}
+
+#[test]
+fn adapters_keep_their_launch_proofs() -> ruda::Result<()> {
+    let device = Device::auto()?;
+    device.set_checks(Checks::Auto);
+    let (x, mut out) = (device.upload(&[1, 2, 4, 8, 16, 32, 64])?, device.zeros(2)?);
+    index_through_adapters::launch(&device, Launch::new(1, 2), &x, 7, &mut out)?;
+    assert_eq!(out.to_vec()?[1], [127, 85, 18, 127, 85, 5461, 63, 63, 32]);
+    let kept = device.last_launch().unwrap().kept_checks();
+    assert!(kept.is_empty(), "{kept:#?}");
+    Ok(())
+}

@@ -12,15 +12,18 @@ use crate::oracle::devices;
 struct Function {
     name: &'static str,
     exact: fn(f64, f64) -> f64,
-    /// For `f32` and `f64`. These are the bounds in docs/math.md.
-    bounds: [f64; 2],
+    /// As docs/math.md states it.
+    bound: f64,
 }
 
 macro_rules! functions {
-    (|$x:ident, $y:ident| $($number:literal $name:ident: $device:expr, $exact:expr, $bounds:expr;)*) => {
+    (
+        |$x:ident, $y:ident|
+        $($number:literal $name:ident: $device:expr, $exact:expr, $bound:expr;)*
+    ) => {
         #[allow(unused_variables)]
         const FUNCTIONS: &[Function] = &[
-            $(Function { name: stringify!($name), exact: |$x, $y| $exact, bounds: $bounds }),*
+            $(Function { name: stringify!($name), exact: |$x, $y| $exact, bound: $bound }),*
         ];
 
         #[device]
@@ -36,39 +39,39 @@ macro_rules! functions {
 }
 
 functions! { |x, y|
-    0 powf: x.powf(y), pxfm::f_pow(x, y), [2.0, 2.0];
-    1 powi: x.powi(y as i32), pxfm::f_pow(x, (y as i32).into()), [3.0, 3.0];
-    2 atan2: x.atan2(y), pxfm::f_atan2(x, y), [3.0, 3.0];
-    3 hypot: x.hypot(y), pxfm::f_hypot(x, y), [2.0, 2.0];
-    4 exp: x.exp(), pxfm::f_exp(x), [2.0, 1.0];
-    5 exp2: x.exp2(), pxfm::f_exp2(x), [3.0, 1.0];
-    6 exp_m1: x.exp_m1(), pxfm::f_expm1(x), [3.0, 3.0];
-    7 ln: x.ln(), pxfm::f_log(x), [2.0, 1.0];
-    8 ln_1p: x.ln_1p(), pxfm::f_log1p(x), [3.0, 3.0];
-    9 log2: x.log2(), pxfm::f_log2(x), [2.0, 2.0];
-    10 log10: x.log10(), pxfm::f_log10(x), [1.0, 1.0];
-    11 sin: x.sin(), pxfm::f_sin(x), [2.0, 2.0];
-    12 cos: x.cos(), pxfm::f_cos(x), [2.0, 2.0];
-    13 tan: x.tan(), pxfm::f_tan(x), [4.0, 4.0];
-    14 asin: x.asin(), pxfm::f_asin(x), [3.0, 3.0];
-    15 acos: x.acos(), pxfm::f_acos(x), [2.0, 2.0];
-    16 atan: x.atan(), pxfm::f_atan(x), [2.0, 2.0];
-    17 sinh: x.sinh(), pxfm::f_sinh(x), [3.0, 3.0];
-    18 cosh: x.cosh(), pxfm::f_cosh(x), [2.0, 2.0];
-    19 tanh: x.tanh(), pxfm::f_tanh(x), [3.0, 3.0];
-    20 asinh: x.asinh(), pxfm::f_asinh(x), [4.0, 4.0];
-    21 acosh: x.acosh(), pxfm::f_acosh(x), [4.0, 4.0];
-    22 atanh: x.atanh(), pxfm::f_atanh(x), [4.0, 4.0];
-    23 cbrt: x.cbrt(), pxfm::f_cbrt(x), [1.0, 1.0];
-    24 rsqrt: math::rsqrt(x), pxfm::f_rsqrt(x), [2.0, 2.0];
-    25 erf: math::erf(x), pxfm::f_erf(x), [2.0, 2.0];
+    0 powf: x.powf(y), pxfm::f_pow(x, y), 2.0;
+    1 powi: x.powi(y as i32), pxfm::f_pow(x, (y as i32).into()), 3.0;
+    2 atan2: x.atan2(y), pxfm::f_atan2(x, y), 2.0;
+    3 hypot: x.hypot(y), pxfm::f_hypot(x, y), 2.0;
+    4 exp: x.exp(), pxfm::f_exp(x), 2.0;
+    5 exp2: x.exp2(), pxfm::f_exp2(x), 3.0;
+    6 exp_m1: x.exp_m1(), pxfm::f_expm1(x), 2.0;
+    7 ln: x.ln(), pxfm::f_log(x), 1.0;
+    8 ln_1p: x.ln_1p(), pxfm::f_log1p(x), 2.0;
+    9 log2: x.log2(), pxfm::f_log2(x), 2.0;
+    10 log10: x.log10(), pxfm::f_log10(x), 1.0;
+    11 sin: x.sin(), pxfm::f_sin(x), 2.0;
+    12 cos: x.cos(), pxfm::f_cos(x), 2.0;
+    13 tan: x.tan(), pxfm::f_tan(x), 4.0;
+    14 asin: x.asin(), pxfm::f_asin(x), 2.0;
+    15 acos: x.acos(), pxfm::f_acos(x), 2.0;
+    16 atan: x.atan(), pxfm::f_atan(x), 2.0;
+    17 sinh: x.sinh(), pxfm::f_sinh(x), 3.0;
+    18 cosh: x.cosh(), pxfm::f_cosh(x), 2.0;
+    19 tanh: x.tanh(), pxfm::f_tanh(x), 3.0;
+    20 asinh: x.asinh(), pxfm::f_asinh(x), 3.0;
+    21 acosh: x.acosh(), pxfm::f_acosh(x), 3.0;
+    22 atanh: x.atanh(), pxfm::f_atanh(x), 3.0;
+    23 cbrt: x.cbrt(), pxfm::f_cbrt(x), 1.0;
+    24 rsqrt: math::rsqrt(x), pxfm::f_rsqrt(x), 2.0;
+    25 erf: math::erf(x), pxfm::f_erf(x), 1.0;
 }
 
 /// The functions below this number have a second argument.
 const BINARY: usize = 4;
 
-#[kernel]
-fn plain(function: usize, narrow: bool, arguments: &[[f64; 2]], results: &mut [f64]) {
+#[device]
+fn apply_all(function: usize, narrow: bool, arguments: &[[f64; 2]], results: &mut [f64]) {
     let i = global_idx().x;
     if let Some(&[x, y]) = arguments.get(i) {
         results[i] = if narrow {
@@ -79,16 +82,14 @@ fn plain(function: usize, narrow: bool, arguments: &[[f64; 2]], results: &mut [f
     }
 }
 
+#[kernel]
+fn plain(function: usize, narrow: bool, arguments: &[[f64; 2]], results: &mut [f64]) {
+    apply_all(function, narrow, arguments, results);
+}
+
 #[kernel(contract)]
 fn contracted(function: usize, narrow: bool, arguments: &[[f64; 2]], results: &mut [f64]) {
-    let i = global_idx().x;
-    if let Some(&[x, y]) = arguments.get(i) {
-        results[i] = if narrow {
-            apply_f32(function, x as f32, y as f32).into()
-        } else {
-            apply_f64(function, x, y)
-        };
-    }
+    apply_all(function, narrow, arguments, results);
 }
 
 /// How far `got` is from `exact` in units of `f32`. A wrong NaN or sign is infinitely far.
@@ -183,7 +184,7 @@ fn measure(number: usize, narrow: bool, samples: usize) -> ruda::Result<(f64, St
 
 fn check_bounds(samples: usize) -> ruda::Result<()> {
     let mut over = Vec::new();
-    for (column, narrow) in [true, false].into_iter().enumerate() {
+    for narrow in [true, false] {
         let measured = thread::scope(|scope| {
             let start = |number| scope.spawn(move || measure(number, narrow, samples));
             let threads: Vec<_> = (0..FUNCTIONS.len()).map(start).collect();
@@ -191,7 +192,7 @@ fn check_bounds(samples: usize) -> ruda::Result<()> {
         })?;
         for (function, (error, line)) in FUNCTIONS.iter().zip(measured) {
             println!("{line}");
-            over.extend((error > function.bounds[column]).then_some(line));
+            over.extend((error > function.bound).then_some(line));
         }
     }
     assert!(over.is_empty(), "beyond their bounds:\n{}", over.join("\n"));
@@ -235,7 +236,7 @@ fn every_f32_is_within_the_bounds() -> ruda::Result<()> {
         let worst = worst.to_vec()?[0];
         let [error, x] = [worst >> 32, worst].map(|bits| f32::from_bits(bits as u32));
         println!("f32 {}: {error:.3} at {x:?}", function.name);
-        over.extend((f64::from(error) > function.bounds[0]).then_some(function.name));
+        over.extend((f64::from(error) > function.bound).then_some(function.name));
     }
     assert!(over.is_empty(), "beyond their bounds: {over:?}");
     Ok(())
@@ -295,6 +296,23 @@ fn approximable(x: f32) -> [f32; 13] {
 #[kernel(fast_math)]
 fn fast(x: &[f32], results: &mut [[f32; 13]]) {
     results[thread_idx().x] = approximable(x[thread_idx().x]);
+}
+
+#[kernel(fast_math)]
+fn fast_remainder(pairs: &[[f32; 2]], results: &mut [f32]) {
+    let [a, b] = pairs[thread_idx().x];
+    results[thread_idx().x] = a % b;
+}
+
+#[test]
+fn the_remainder_stays_exact_under_fast_math() -> ruda::Result<()> {
+    let device = Device::auto()?;
+    let pairs = [[3e38, 7.0], [-3e38, 2e38], [1e9, 0.3], [1.0, 1e-44], [6.0, 3.0]];
+    let mut results = device.zeros(pairs.len())?;
+    let input = device.upload(&pairs)?;
+    fast_remainder::launch(&device, Launch::new(1, pairs.len()), &input, &mut results)?;
+    assert_eq!(results.to_vec()?, pairs.map(|[a, b]| a % b));
+    Ok(())
 }
 
 #[test]

@@ -46,7 +46,8 @@ macro_rules! agrees {
 
             #[test]
             fn agrees_with_rustc() {
-                crate::oracle::compare(&[$(stringify!($case)),*], &$inputs, evaluate, |device, jobs, results| {
+                let cases = [$(stringify!($case)),*];
+                crate::oracle::compare(&cases, &$inputs, evaluate, |device, jobs, results| {
                     run::launch(device, Launch::threads(jobs.len()), jobs, results)
                 });
             }

@@ -56,8 +56,6 @@ fn unary(name: &str) -> Option<Unary> {
             "cos" => Approximate::Cos,
             "tanh" => Approximate::Tanh,
             "rsqrt" => Approximate::Rsqrt,
-            "sqrt" => Approximate::Sqrt,
-            "recip" => Approximate::Recip,
             _ => return None,
         }),
     })
