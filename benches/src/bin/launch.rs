@@ -11,7 +11,7 @@ use cudarc::driver::{CudaContext, result, sys};
 use ruda::prelude::*;
 use ruda_benches::Result;
 
-const ROUNDS: usize = 301;
+const ROUNDS: usize = 201;
 /// Few enough that the driver's queue never fills, so the host's time is all that is measured.
 const CALLS: usize = 200;
 const LEN: usize = 256;
@@ -31,34 +31,48 @@ fn main() -> Result<()> {
     let device = Device::cuda(0)?;
     device.set_checks(Checks::Auto);
     let (x, mut y) = (device.upload(&[1.0; LEN])?, device.zeros(LEN)?);
-    let mut raw_y = device.zeros::<f32>(LEN)?;
-    let stream = device.cudarc()?.cu_stream();
+    // On a stream that the application has a handle to, ruda also looks for a foreign capture.
+    let shared = device.stream()?;
+    let (mut raw_y, mut shared_y) = (device.upload(&[0.0; LEN])?, shared.zeros(LEN)?);
+    let stream = shared.cudarc()?.cu_stream();
     let mut raw_launch = raw_launcher(stream, &x, &mut raw_y)?;
-    // SAFETY: `device` keeps the stream alive.
+    // SAFETY: `shared` keeps the stream alive.
     let raw_wait = || Ok(unsafe { result::stream::synchronize(stream) }?);
     let mut launch = || Ok(saxpy::launch(&device, Launch::threads(LEN), 2.0, &x, &mut y)?);
+    let mut shared_launch =
+        || Ok(saxpy::launch(&shared, Launch::threads(LEN), 2.0, &x, &mut shared_y)?);
     let wait = || Ok(device.synchronize()?);
 
-    let mut times: [[Vec<f64>; 2]; 3] = Default::default();
+    let mut times: [[Vec<f64>; 2]; 4] = Default::default();
     for _ in 0..ROUNDS {
         times[0][0].push(time(&mut raw_launch)?);
         raw_wait()?;
         times[0][1].push(time(&mut launch)?);
         wait()?;
-        times[1][0].push(time(|| raw_launch().and_then(|()| raw_wait()))?);
-        times[1][1].push(time(|| launch().and_then(|()| wait()))?);
-        times[2][0].push(time(raw_wait)?);
-        times[2][1].push(time(wait)?);
+        times[1][0].push(time(&mut raw_launch)?);
+        raw_wait()?;
+        times[1][1].push(time(&mut shared_launch)?);
+        shared.synchronize()?;
+        times[2][0].push(time(|| raw_launch().and_then(|()| raw_wait()))?);
+        times[2][1].push(time(|| launch().and_then(|()| wait()))?);
+        times[3][0].push(time(raw_wait)?);
+        times[3][1].push(time(wait)?);
     }
     drop(raw_launch);
-    let expected = vec![(2 * 2 * ROUNDS * CALLS) as f32; LEN];
-    if y.to_vec()? != expected || raw_y.to_vec()? != expected {
-        return Err("the launches gave wrong results".into());
+    for (y, series) in [(y, 2), (raw_y, 3), (shared_y, 1)] {
+        if y.to_vec()? != [(2 * series * ROUNDS * CALLS) as f32; LEN] {
+            return Err("the launches gave wrong results".into());
+        }
     }
 
     println!("{}\n", device.properties().name());
     println!("| call | driver, µs | ruda, µs | ratio |\n|---|---|---|---|");
-    let names = ["launch", "launch and synchronize", "synchronize, idle stream"];
+    let names = [
+        "launch",
+        "launch, on a stream shared with cudarc",
+        "launch and synchronize",
+        "synchronize, idle stream",
+    ];
     for (name, times) in names.into_iter().zip(times) {
         let [driver, ruda] = times.map(median);
         println!("| {name} | {driver:.3} | {ruda:.3} | {:.2} |", ruda / driver);

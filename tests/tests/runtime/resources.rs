@@ -32,10 +32,12 @@ fn squeezed(turns: u32, x: &[f32], y: &mut [f32]) {
 }
 
 #[kernel]
-fn tabulate(at: usize, y: &mut [u32]) {
-    let mut table = [0; 51];
-    table[at] = y[0];
-    y[0] = table[y[1] as usize];
+fn tabulate(x: &[u32], y: &mut [u32]) {
+    let mut counts = [0; 201];
+    for &value in x {
+        counts[value as usize] += 1;
+    }
+    y[0] = counts[y[1] as usize];
 }
 
 #[test]
@@ -73,7 +75,7 @@ fn resources_show_spills_and_occupancy() -> ruda::Result<()> {
         "{spilled}"
     );
     let indexed = tabulate::kernel().resources(&device, Variant::Proved)?;
-    assert!(indexed.local_bytes() >= 204 && indexed.spill_bytes() == 0, "{indexed}");
+    assert!(indexed.local_bytes() >= 804 && indexed.spill_bytes() == 0, "{indexed}");
     let light = saxpy::kernel().resources(&device, Variant::Proved)?;
     assert_eq!((light.spill_bytes(), light.local_bytes(), light.shared_bytes()), (0, 0, 0));
     assert!(light.occupancy(256, 0)? > light.occupancy(256, 60 << 10)?);

@@ -289,8 +289,9 @@ impl GpuStream {
             return Ok(());
         }
         let mut status = sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE;
-        // SAFETY: the stream is alive, and the pointer is to a local.
-        self.call("cuStreamIsCapturing", |s| unsafe { sys::cuStreamIsCapturing(s, &mut status) })?;
+        // SAFETY: the stream is alive and names its context, and the pointer is to a local.
+        let code = unsafe { sys::cuStreamIsCapturing(self.stream.cu_stream(), &mut status) };
+        self.gpu.check("cuStreamIsCapturing", code)?;
         if status == sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE {
             return Ok(());
         }
