@@ -99,7 +99,7 @@ impl<K: Ord> Tuner<K> {
         }
         let &(_, index) = times.iter().min().ok_or(refusal)?;
         let message =
-            format_args!("the tuner chose candidate {index}; times and candidates: {times:.1?}");
+            format!("the tuner chose candidate {index}; times and candidates: {times:.1?}");
         device.settings()?.log(LogLevel::Basic, message);
         {
             let mut best = lock(&self.best);
