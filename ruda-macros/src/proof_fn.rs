@@ -1,7 +1,5 @@
 //! A launch proof as a Rust function.
 
-#![allow(dead_code)]
-
 use std::fmt::Write;
 
 use proc_macro2::TokenStream;

@@ -274,3 +274,31 @@ fn checks_share_facts_when_there_are_too_many() -> Result<()> {
     assert!(kept(&device).len() <= 2, "{:?}", kept(&device));
     Ok(())
 }
+
+#[kernel]
+fn one_past(x: &[u32], y: &mut [u32], which: u32, n: usize) {
+    let (mut count, mut other) = (0, n);
+    for k in 0..1000 {
+        if x[k] > 0 {
+            other = count;
+            break;
+        }
+        count += 1;
+    }
+    y[0] = match which {
+        0 => x[count],
+        1 => x[other],
+        _ => (0..=n - 1).rev().take(1).map(|k| x[k >> 32]).sum(),
+    };
+}
+
+#[test]
+fn what_a_loop_leaves_may_be_past_all_of_its_turns() -> Result<()> {
+    let device = device(Checks::Auto)?;
+    let (x, mut y) = (device.zeros(1000)?, device.zeros(1)?);
+    for (which, n) in (0..).zip([1, 1000, 0]) {
+        one_past::launch(&device, Launch::new(1, 1), &x, &mut y, which, n)?;
+        assert_eq!(fault(&device).kind(), FaultKind::OutOfBounds, "case {which}");
+    }
+    Ok(())
+}
