@@ -84,7 +84,7 @@ impl<'a> Stage<'a> {
         let (mut unsettled, mut idle_rounds) = (true, 0);
         loop {
             // A local's address may be held in another local, which must move first.
-            while self.edit("promoting locals", |_, function| passes::promote(function))? {
+            while self.edit("promoting locals", passes::promote)? {
                 self.remove_dead()?;
                 (unsettled, idle_rounds) = (true, 0);
             }

@@ -132,6 +132,42 @@ fn a_choice_among_a_few_variables_needs_no_memory() {
     });
 }
 
+#[device]
+struct Stack {
+    items: [u32; 40],
+    len: usize,
+}
+
+#[device]
+fn push(stack: &mut Stack, item: u32) {
+    stack.items[stack.len] = item;
+    stack.len += 1;
+}
+
+#[kernel]
+fn keep_odd(keys: &[u32], out: &mut [u32]) {
+    let mut stack = Stack { items: [0; 40], len: 0 };
+    for &key in keys {
+        if key % 2 == 1 {
+            push(&mut stack, key);
+        }
+    }
+    out[0] = stack.items[stack.len / 2];
+}
+
+#[test]
+fn a_counter_beside_an_indexed_array_leaves_memory() {
+    for variant in VARIANTS {
+        let ptx = keep_odd::ptx(variant);
+        assert!(ptx.contains("st.local.u32") && !ptx.contains("local.u64"), "{ptx}");
+    }
+    let device = Device::auto().unwrap();
+    let keys = device.upload(&[1, 2, 3, 5, 8, 13, 21]).unwrap();
+    assert_gives(&device, &[0], &[5], |out| {
+        keep_odd::launch(&device, Launch::new(1, 1), &keys, out)
+    });
+}
+
 #[kernel]
 fn marked(out: &mut [u32]) {
     #[unroll]

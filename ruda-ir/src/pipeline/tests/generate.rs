@@ -380,11 +380,12 @@ impl Generator<'_> {
         self.pure(Expr::Local(LocalId(self.function.locals.len() as u32 - 1)), Type::Ptr)
     }
 
-    fn declare(&mut self) -> Variable {
+    /// An array or a scalar, and perhaps another scalar in the same local.
+    fn declare(&mut self) {
         let ty = if self.variables.is_empty() { Type::U32 } else { self.any_type() };
-        let length = self.pick(&[1, 1, 1, 1, 2, 4]);
-        let mut pointer = self.local(ty, length);
-        for index in 0..length {
+        let (length, beside) = (self.pick(&[1, 1, 1, 1, 2, 3, 4]), self.rng.u64(..2));
+        let mut pointer = self.local(ty, length + beside);
+        for index in 0..length + beside {
             let (value, index) = (self.value(ty, 0), self.constant(Type::U32, index));
             let ptr = self.offset(pointer, index, ty.bytes());
             self.push(Op::Store { ptr, values: vec![value] }, &[]);
@@ -395,7 +396,11 @@ impl Generator<'_> {
             pointer = self.push(Op::Load { ptr }, &[Type::Ptr])[0];
         }
         self.variables.push(Variable { pointer, ty, length });
-        Variable { pointer, ty, length }
+        if beside > 0 {
+            let index = self.constant(Type::U32, length);
+            let pointer = self.offset(pointer, index, ty.bytes());
+            self.variables.push(Variable { pointer, ty, length: 1 });
+        }
     }
 
     fn region(&mut self, build: impl FnOnce(&mut Self) -> Exit) -> Region {
@@ -466,7 +471,7 @@ impl Generator<'_> {
         self.fuel -= 1;
         let may_nest = self.fuel > 0;
         match self.rng.u8(..20) {
-            0 => _ = self.declare(),
+            0 => self.declare(),
             1..5 if may_nest => {
                 let condition = self.value(Type::Bool, 2);
                 self.branch(condition, Self::arm);

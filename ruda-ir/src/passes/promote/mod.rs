@@ -1,32 +1,22 @@
 //! Moves locals to registers.
 //!
-//! A local qualifies if its address goes only to loads and stores at constant offsets, and those
-//! agree on how it divides into scalars, its *slots*. Each slot then becomes a chain of values.
+//! A local whose address goes only to loads and stores divides into scalars, its *slots*. Each
+//! slot that no access at a varying offset can reach becomes a chain of values.
 
-use super::hash::FastMap;
+mod survey;
+
+use survey::{Access, Extent, Slot, Survey};
+
 use super::tree::{self, has_regions};
-use crate::{Exit, Expr, Function, Inst, Op, Region, Span, Type, Value};
+use crate::{Exit, Expr, Function, Inst, Kernel, Op, Region, Span, Value};
 
-/// Whether any local moved. Dead code is left behind.
-pub fn promote(function: &mut Function) -> bool {
+/// Whether any slot moved. Dead code is left behind.
+pub fn promote(kernel: &Kernel, function: &mut Function) -> bool {
     if function.locals.is_empty() {
         return false;
     }
-    let mut survey = Survey {
-        function,
-        places: vec![None; function.types.len()],
-        constants: vec![None; function.types.len()],
-        stays: vec![false; function.locals.len()],
-        slot_at: FastMap::default(),
-        slots: Vec::new(),
-        accessed: Vec::new(),
-        regions: Vec::new(),
-        open: Vec::new(),
-    };
-    survey.region(&function.body);
-    survey.reject_overlaps();
-    let Survey { stays, slots, accessed, regions, .. } = survey;
-    if slots.iter().all(|slot| stays[slot.local]) {
+    let Survey { slots, accessed, regions } = Survey::of(kernel, function);
+    if slots.iter().all(|slot| slot.stays) {
         return false;
     }
     let mut body = tree::take_body(function);
@@ -38,7 +28,6 @@ pub fn promote(function: &mut Function) -> bool {
         next_region: 0,
         seen: vec![usize::MAX; slots.len()],
         function,
-        stays,
         slots,
         accessed,
         regions,
@@ -50,132 +39,8 @@ pub fn promote(function: &mut Function) -> bool {
     true
 }
 
-/// Where a pointer into a local points.
-#[derive(Clone, Copy)]
-struct Place {
-    local: usize,
-    offset: i64,
-}
-
-struct Slot {
-    local: usize,
-    offset: i64,
-    ty: Type,
-    /// A region that holds every access, and whose own store is the first. The slot is then dead
-    /// outside it. Most temporaries have one, which spares the loops around from carrying them.
-    home: Option<usize>,
-}
-
-/// One scalar of a load or a store.
-#[derive(Clone, Copy)]
-struct Access {
-    slot: Option<usize>,
-    stores: bool,
-}
-
-/// What a region holds, as ends of ranges: both regions and accesses are numbered in order.
-#[derive(Clone, Copy)]
-struct Extent {
-    regions_end: usize,
-    accesses_end: usize,
-}
-
-struct Survey<'a> {
-    function: &'a Function,
-    places: Vec<Option<Place>>,
-    constants: Vec<Option<i64>>,
-    stays: Vec<bool>,
-    slot_at: FastMap<(usize, i64), usize>,
-    slots: Vec<Slot>,
-    accessed: Vec<Access>,
-    regions: Vec<Extent>,
-    open: Vec<bool>,
-}
-
-impl Survey<'_> {
-    fn region(&mut self, region: &Region) {
-        let id = self.regions.len();
-        self.regions.push(Extent { regions_end: 0, accesses_end: 0 });
-        self.open.push(true);
-        for inst in &region.insts {
-            self.inst(inst, id);
-        }
-        region.exit.for_each_operand(|value| self.escape(value));
-        self.open[id] = false;
-        self.regions[id] =
-            Extent { regions_end: self.regions.len(), accesses_end: self.accessed.len() };
-    }
-
-    fn inst(&mut self, inst: &Inst, region: usize) {
-        match &inst.op {
-            Op::Pure(Expr::Const(bits)) => {
-                let result = inst.results[0];
-                self.constants[result.index()] =
-                    Some(self.function.ty(result).to_int(*bits) as i64);
-            }
-            Op::Pure(Expr::Local(id)) => {
-                self.places[inst.results[0].index()] = Some(Place { local: id.index(), offset: 0 });
-            }
-            Op::Pure(Expr::Offset { base, index, stride }) => {
-                match (self.places[base.index()], self.constants[index.index()]) {
-                    (Some(Place { local, offset }), Some(count)) => {
-                        let offset = offset.wrapping_add(count.wrapping_mul((*stride).into()));
-                        self.places[inst.results[0].index()] = Some(Place { local, offset });
-                    }
-                    _ => self.escape(*base),
-                }
-            }
-            Op::Load { ptr } => self.access(*ptr, &inst.results, false, region),
-            Op::Store { ptr, values } => {
-                values.iter().for_each(|&value| self.escape(value));
-                self.access(*ptr, values, true, region);
-            }
-            op => {
-                op.for_each_operand(|value| self.escape(value));
-                if has_regions(op) {
-                    op.regions().for_each(|nested| self.region(nested));
-                }
-            }
-        }
-    }
-
-    fn escape(&mut self, value: Value) {
-        if let Some(place) = self.places[value.0 as usize] {
-            self.stays[place.local] = true;
-        }
-    }
-
-    fn access(&mut self, pointer: Value, values: &[Value], stores: bool, region: usize) {
-        for (position, &value) in values.iter().enumerate() {
-            let ty = self.function.ty(value);
-            let slot = self.places[pointer.index()].map(|Place { local, offset }| {
-                let offset = offset.wrapping_add(position as i64 * i64::from(ty.bytes()));
-                let id = *self.slot_at.entry((local, offset)).or_insert_with(|| {
-                    self.slots.push(Slot { local, offset, ty, home: stores.then_some(region) });
-                    self.slots.len() - 1
-                });
-                let slot = &mut self.slots[id];
-                slot.home = slot.home.filter(|&home| self.open[home]);
-                self.stays[local] |= slot.ty.bits() != ty.bits();
-                id
-            });
-            self.accessed.push(Access { slot, stores });
-        }
-    }
-
-    fn reject_overlaps(&mut self) {
-        let mut order: Vec<&Slot> = self.slots.iter().collect();
-        order.sort_by_key(|slot| (slot.local, slot.offset));
-        for pair in order.windows(2) {
-            let end = pair[0].offset.saturating_add(pair[0].ty.bytes().into());
-            self.stays[pair[0].local] |= pair[0].local == pair[1].local && end > pair[1].offset;
-        }
-    }
-}
-
 struct Rewriter<'a> {
     function: &'a mut Function,
-    stays: Vec<bool>,
     slots: Vec<Slot>,
     accessed: Vec<Access>,
     regions: Vec<Extent>,
@@ -208,7 +73,7 @@ impl Rewriter<'_> {
     }
 
     fn moved(&self, access: Access) -> Option<usize> {
-        access.slot.filter(|&slot| !self.stays[self.slots[slot].local])
+        access.slot.filter(|&slot| !self.slots[slot].stays)
     }
 
     fn held(&self, slots: &[usize]) -> Vec<Value> {
