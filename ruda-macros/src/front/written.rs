@@ -240,7 +240,9 @@ impl<'a> Reader<'a> {
         }
         let takes_defaults = !(in_expression && segment.args.is_empty());
         for (index, param) in params.iter().enumerate() {
-            let const_type = param.constant.as_ref().map(|ty| Reader::new(items, def).ty(ty));
+            let const_type = param.constant.as_ref().map(|ty| {
+                items.once(ty, ty.span, || Reader::new(items, def).ty(ty)).unwrap_or_else(Ty::error)
+            });
             list.push(match (segment.args.get(index), &param.default) {
                 (Some(written), _) => self.argument(written, const_type),
                 (None, Some(default)) if takes_defaults => {

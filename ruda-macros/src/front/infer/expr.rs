@@ -291,12 +291,27 @@ impl Checker<'_> {
         &mut self,
         kind: fn(Format) -> ExprKind,
         template: &Template,
-        values: &[ast::Expr],
+        written: &[ast::Expr],
         ty: Ty,
         span: Span,
     ) -> Expr {
         let mut values: Vec<Expr> =
-            values.iter().map(|it| self.expr(it, Expect::Nothing)).collect();
+            written.iter().map(|it| self.expr(it, Expect::Nothing)).collect();
+        // A name inside a format string is no token, so rustc cannot confirm what it means.
+        for (value, _) in values.iter().zip(written).filter(|(_, it)| it.origin == 0) {
+            if let ExprKind::Const(constant) = value.kind
+                && (self.items.unit(self.def), self.items.unit(constant.def)) == (Some(0), None)
+            {
+                let name = self.items.name(constant.def);
+                let message =
+                    format!("a format string in device code cannot capture std's `{name}`");
+                self.items.report(Diagnostic::refusal(
+                    value.span,
+                    message,
+                    "pass it as an argument",
+                ));
+            }
+        }
         for count in template.counts() {
             let value = std::mem::replace(&mut values[count], unit(span));
             let value = self.coerce(

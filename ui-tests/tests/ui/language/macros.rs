@@ -17,6 +17,8 @@ fn uses_macros(y: &mut [f32]) {
     let first: real!() = square!(y[0]);
     print!("{first}");
     println!(concat!("a", "b"));
+    use std::f32::consts::PI;
+    println!("{PI}");
 }
 
 fn main() {}
