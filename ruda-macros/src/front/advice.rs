@@ -139,6 +139,17 @@ pub fn unknown_path(span: Span, names: &[Name], is_type: bool, near: Option<Name
     Diagnostic { left_to_rustc: near.is_some(), ..Diagnostic::refusal(span, message, help) }
 }
 
+/// For an unknown path that ends as one of core's does.
+pub fn perhaps_renamed(span: Span, names: &[Name]) -> Diagnostic {
+    let mut error = unknown_path(span, names, false, None);
+    let help = format!(
+        ". If `{}` renames a module of std or ruda, `use` it inside this function",
+        names[0]
+    );
+    error.help.iter_mut().for_each(|own| *own += &help);
+    error
+}
+
 /// For a lower-case name that is not called, and so most likely a variable's, misspelt.
 pub fn unknown_variable(span: Span, name: Name) -> Diagnostic {
     let message = format!("`{name}` is neither a variable nor a `#[device]` item");
@@ -174,6 +185,9 @@ pub fn unknown_member(
         return Diagnostic::refusal(span, message, help);
     }
     let help = match (near, own) {
+        (None, false) if ty == "str" => {
+            "text serves only for messages; pass other text as `&[u8]`".to_owned()
+        }
         (Some(near), _) => format!("did you mean `{near}`?"),
         (None, true) if ["clone", "default", "eq", "ne", "cmp", "partial_cmp"].contains(&name) => {
             UNSEEN_IMPL.to_owned()

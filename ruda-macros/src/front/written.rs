@@ -198,6 +198,12 @@ impl<'a> Reader<'a> {
         let namespace = if last + 1 < len { Namespace::Type } else { namespace };
         let span = path.segments[0].span.to(path.segments[last].span);
         advice::unavailable(span, &names[..=last]).unwrap_or_else(|| {
+            if last > 0
+                && self.items.core.free.contains_key(names[last])
+                && self.items.core.scopes.iter().all(|it| !it.module.contains(&names[0]))
+            {
+                return advice::perhaps_renamed(span, &names[..=last]);
+            }
             let candidates = self.items.names_in(self.scope, &names[..last], namespace);
             let near = advice::nearest(names[last], candidates);
             advice::unknown_path(span, &names[..=last], namespace == Namespace::Type, near)

@@ -94,7 +94,7 @@ fn aggregates(n: u32) -> [i64; 3] {
 fn float_constants(n: u32) -> [i64; 4] {
     [
         (TAU * n as f32).to_bits() as i64,
-        (E * n as f64).to_bits() as i64,
+        (E * n as f64).to_bits() as i64 + ((E / 3.0) as f32).to_bits() as i64,
         std::f64::consts::PI.to_bits() as i64,
         (core::f32::consts::FRAC_1_SQRT_2 + f32::EPSILON).to_bits() as i64,
     ]

@@ -75,6 +75,18 @@ impl Checker<'_> {
         let is_function = |ty: Ty| matches!(ty.kind(), TyKind::Fn(..) | TyKind::Closure(..));
         if expected.has_error() || found.has_error() {
             self.tainted = true;
+        } else if matches!(found.kind(), TyKind::Adt(..)) && self.show(expected) == self.show(found)
+        {
+            let message = format!(
+                "two types are named `{}`, and an attribute does not see which is imported",
+                self.show(found)
+            );
+            let error = Diagnostic::refusal(
+                span,
+                message,
+                "name the type with its module, as in `atomic::Ordering`",
+            );
+            self.items.report(Diagnostic { left_to_rustc: true, ..error });
         } else if is_function(expected) && is_function(found) {
             let message = "choosing between functions at run time needs a function pointer, and in \
                            device code every call is inlined";

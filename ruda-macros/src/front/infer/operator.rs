@@ -5,7 +5,7 @@ use super::{Checker, Expect};
 use crate::front::ast::{self, Name};
 use crate::front::signature::Predicate;
 use crate::front::tree::{BinaryOp, Expr, ExprKind, UnaryOp};
-use crate::front::{Mutability, Span, Ty, TyKind, args};
+use crate::front::{Mutability, Scalar, Span, Ty, TyKind, args};
 
 /// A trait of core, and its method.
 pub type Overload = (Name, Name);
@@ -269,6 +269,10 @@ impl Checker<'_> {
                 Ok(coerced) => return coerced,
                 Err(value) => self.coerce(*value, Ty::new(TyKind::Ptr(mutability, from))),
             };
+        }
+        // Nobody casts an `f32` to itself.
+        if to == Ty::scalar(Scalar::F32) && self.is_float_const(value.ty) {
+            self.solver.table.unify(value.ty, Ty::scalar(Scalar::F64));
         }
         if to.has_variables() || self.solver.table.is_open(value.ty) {
             self.open_casts.push((value.ty, to));

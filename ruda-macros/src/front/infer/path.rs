@@ -174,16 +174,19 @@ impl Checker<'_> {
         }
     }
 
-    /// If this is the type of a bare `PI` that nothing has decided, guesses from the variables
-    /// around it. rustc knows, and refuses a wrong guess.
-    pub(super) fn decide_float_const(&mut self, ty: Ty) {
+    /// Whether this is the type of a bare `PI` or the like, which nothing has decided yet.
+    pub(super) fn is_float_const(&self, ty: Ty) -> bool {
         let table = &self.solver.table;
-        let ty = table.shallow(ty);
-        if table.unknown(ty).is_none()
-            || !self.float_consts.iter().any(|it| table.shallow(it.0) == ty)
-        {
+        let is_same = |it: &(Ty, DefId, DefId)| table.shallow(it.0) == table.shallow(ty);
+        table.unknown(ty).is_some() && self.float_consts.iter().any(is_same)
+    }
+
+    /// Guesses such a type from the variables around it. rustc knows, and refuses a wrong guess.
+    pub(super) fn decide_float_const(&mut self, ty: Ty) {
+        if !self.is_float_const(ty) {
             return;
         }
+        let table = &self.solver.table;
         fn mentions(ty: Ty, scalar: Scalar) -> bool {
             let mut found = ty == Ty::scalar(scalar);
             ty.kind().for_each_child(&mut |child| found |= mentions(child, scalar));
