@@ -78,8 +78,8 @@ impl Generator {
 
     /// An index for `xs` or `ys`, often of a form that a launch proof can cover.
     pub fn slice_index(&mut self, slice: &str) -> String {
-        let counters = self.scope.variables.iter().filter(|v| v.ty == USIZE && !v.mutable);
-        let counter = counters.last().map_or("0".to_owned(), |variable| variable.name.clone());
+        let counter = self.scope.variables.iter().rfind(|v| v.ty == USIZE && !v.mutable);
+        let counter = counter.map_or("0".to_owned(), |variable| variable.name.clone());
         match self.below(8) {
             0 | 1 => counter,
             2 => format!("{counter} {}", self.word("+1 /2 %4 &3")),

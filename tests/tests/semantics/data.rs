@@ -136,7 +136,10 @@ fn slice_patterns(seed: u32) -> [u32; 3] {
 #[device]
 fn nothing_at_all(seed: u32) -> [u32; 2] {
     let (units, none) = ([(); 1000], [0u32; 0]);
-    [units[..seed as usize].iter().count() as u32, none.iter().sum::<u32>() + none.len() as u32]
+    [
+        units[..seed as usize].iter().fold(0, |n, ()| n + 1),
+        none.iter().sum::<u32>() + none.len() as u32,
+    ]
 }
 
 crate::same_as_host!(

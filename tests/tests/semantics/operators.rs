@@ -177,7 +177,7 @@ fn on_char(seed: u32) -> [u32; 4] {
         letter as u32,
         (letter < 'z') as u32,
         ('é' > letter) as u32,
-        matches!(letter, 'a'..='z') as u32,
+        matches!(letter, 'a'..='x') as u32,
     ]
 }
 
