@@ -184,24 +184,48 @@ impl Structure {
         Some(step)
     }
 
+    /// The most unknown thing that `value` is made of or chosen by, as far as a short look shows.
+    pub fn deep_origin(&self, value: Value) -> Origin {
+        if self.origins[value.index()] > Origin::Loop {
+            return self.origins[value.index()];
+        }
+        let (mut found, mut next) = (vec![value], 0);
+        while let Some(&value) = found.get(next).filter(|_| found.len() < 64) {
+            let mut more = Vec::new();
+            self.sources(value, &mut more);
+            if let Def::Joined(join, _) = self.defs[value.index()] {
+                let ways = self.joins[join].arrivals.iter().take(8);
+                more.extend(ways.filter_map(|way| Some(way.literals.last()?.0)));
+            }
+            more.retain(|source| !found.contains(source));
+            found.extend(more);
+            next += 1;
+        }
+        found.iter().map(|value| self.origins[value.index()]).max().unwrap_or(Origin::Known)
+    }
+
+    /// Adds the values that `value` is made of.
+    fn sources(&self, value: Value, into: &mut Vec<Value>) {
+        match self.defs[value.index()] {
+            Def::Pure(expr) => expr.for_each_operand(|operand| into.push(operand)),
+            Def::Same(other) => into.push(other),
+            Def::Joined(join, index) => {
+                into.extend(self.joins[join].arrivals.iter().map(|way| way.values[index]));
+            }
+            Def::Carried(label, index) => {
+                let repeat = &self.loops[label];
+                into.push(repeat.initial[index]);
+                into.extend(repeat.back.iter().map(|way| way.values[index]));
+            }
+            Def::Result(label, index) => into.extend(self.loops[label].outcomes(index)),
+            Def::Turn(_) | Def::Field(..) | Def::Unknown => {}
+        }
+    }
+
     fn mark_deciding(&mut self, mut pending: Vec<Value>) {
         while let Some(value) = pending.pop() {
-            if std::mem::replace(&mut self.decides[value.index()], true) {
-                continue;
-            }
-            match self.defs[value.index()] {
-                Def::Pure(expr) => expr.for_each_operand(|operand| pending.push(operand)),
-                Def::Same(other) => pending.push(other),
-                Def::Joined(join, index) => {
-                    pending.extend(self.joins[join].arrivals.iter().map(|way| way.values[index]));
-                }
-                Def::Carried(label, index) => {
-                    let repeat = &self.loops[label];
-                    pending.push(repeat.initial[index]);
-                    pending.extend(repeat.back.iter().map(|way| way.values[index]));
-                }
-                Def::Result(label, index) => pending.extend(self.loops[label].outcomes(index)),
-                Def::Turn(_) | Def::Field(..) | Def::Unknown => {}
+            if !std::mem::replace(&mut self.decides[value.index()], true) {
+                self.sources(value, &mut pending);
             }
         }
     }

@@ -158,7 +158,7 @@ impl Survey<'_, '_> {
                     self.narrow(expr, ok);
                 }
                 self.prover.assume(&[(ok, true)]);
-                Err(reason(self.prover.values.structure.origins[ok.index()]))
+                Err(reason(self.prover.values.structure.deep_origin(ok)))
             }
             condition => {
                 // What proved it is still there to use, so it would only add paths to try.

@@ -21,6 +21,10 @@ fn unknowns(at: &[u32], x: &[u32], y: &mut [u32], scale: f32) {
     y[i] += x[warp::shuffle_xor(i as u32, 1) as usize];
     y[i] += x[(i as f32 * scale) as usize];
     y[i] /= x[i];
+    let mut node = i;
+    while node > 0 {
+        node = at[node] as usize;
+    }
 }
 
 #[test]
@@ -36,6 +40,7 @@ fn each_kept_check_has_its_line_and_reason() -> Result<()> {
         ("y[i] += x[warp", "another thread"),
         ("y[i] += x[(i as f32", "floating-point"),
         ("y[i] /= x[i]", "memory"),
+        ("node = at[node]", "memory"),
     ];
     let kept = kept(&device);
     assert_eq!(kept.len(), want.len(), "{kept:#?}");
