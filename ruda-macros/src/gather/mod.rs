@@ -27,8 +27,6 @@ pub use program::{Import, Program, Unit};
 pub use wire::Reader;
 use wire::{Body, Reply};
 
-use crate::runtime;
-
 /// What a round of gathering ends in.
 pub enum Step {
     /// Tokens that lead to the next round.
@@ -52,8 +50,8 @@ pub fn handle(key: u64, name: &Ident, visibility: &syn::Visibility) -> TokenStre
     }
 }
 
-/// Starts to gather for `items`, whose free paths are `paths`. Other expansions can fetch the unit
-/// if it is `exported`.
+/// Starts to gather for `items`, whose free paths are `paths`. Other expansions can fetch the items
+/// if they are `exported`.
 pub fn start(
     job: TokenStream,
     key: u64,
@@ -62,31 +60,48 @@ pub fn start(
     paths: &[syn::Path],
 ) -> TokenStream {
     let mut seen = HashSet::new();
-    let probed = paths.iter().filter(|path| names::may_be_device(path));
-    let probed: Vec<_> = probed.filter(|path| seen.insert(names::spelling(path))).collect();
-    let state = quote!(probed {#job} #exported #key {#(#items)*} {#({#probed})*});
+    let paths = paths.iter().filter(|path| names::may_be_device(path));
+    let paths: Vec<_> = paths.filter(|path| seen.insert(spelling(path))).collect();
+    let (globs, items) = (names::globs_in_bodies(items), quote!(#(#items)*));
 
-    let links: Vec<_> = (0..probed.len()).map(|at| format_ident!("__ruda_path_{at}")).collect();
-    let globs = names::globs_in_bodies(items);
-    // A type of the same name keeps the import of a misspelt value from being an error too.
-    let values = names::values(items, &probed);
+    // The answers come back through the unit's own body, so that what the last step generates is
+    // in the user's scope and not in the probe's.
+    let shared = exported.then(|| chain::without_dollars(items.clone()));
+    let probe = probe(quote!(probed #key {#shared}), &paths);
+    let state = quote!(started {#job} {#items} {#({#paths})*});
+    let request = request(state, 0, &[(&quote!(crate), key)]);
+    // An editor needs only the items as written, and would compile kernels at every keystroke.
+    quote! {
+        #[allow(dead_code, deprecated, nonstandard_style, unexpected_cfgs, unused_imports)]
+        const _: () = {
+            #(use #globs::*;)*
+            #[cfg(not(rust_analyzer))]
+            const _: () = { #probe };
+            #[cfg(not(rust_analyzer))]
+            const _: () = { #request };
+        };
+    }
+}
+
+/// Asks for the handle of each path, then calls `step!` with `state`, the paths and the replies.
+fn probe(state: TokenStream, paths: &[&syn::Path]) -> TokenStream {
+    let links: Vec<_> = (0..paths.len()).map(|at| format_ident!("__ruda_path_{at}")).collect();
     let absent = chain::link(&format_ident!("__ruda_absent"), quote!({}));
     let (batches, batch_links) = chain::batches(&links);
-    let call = chain::call(&batch_links, state);
+    let call = chain::call(&batch_links, quote!(#state {#({#paths})*}));
+    // With a value of its name at hand, importing a misspelt name is not one more error.
+    let names = paths.iter().filter_map(|path| path.get_ident());
     // A path that names no macro leaves the outer alias in force. rustc looks outwards only from
     // a block that has no macro calls left to expand, so the calls have a block of their own.
     quote! {
-        #[allow(dead_code, deprecated, non_camel_case_types, unused_imports, unused_macros)]
-        const _: () = {
-            #absent
-            #(use __ruda_absent as #links;)*
-            #(use #globs::*;)*
-            #(enum #values {})*
-            {
-                #(use #probed as #links;)*
-                const _: () = { #batches #call };
-            }
-        };
+        #[allow(unused_macros)]
+        #absent
+        #(use __ruda_absent as #links;)*
+        #(fn #names() {})*
+        {
+            #(use #paths as #links;)*
+            const _: () = { #batches #call };
+        }
     }
 }
 
@@ -95,7 +110,15 @@ pub fn step(input: TokenStream) -> Step {
     let mut input = Reader::new(input);
     match input.word().as_str() {
         "batch" => Step::Continue(chain::define_batch(input)),
-        "probed" => probed(input),
+        "probed" => Step::Continue(define_body(input)),
+        "started" => {
+            // The unit's own tokens have not been through a macro, which errors would mention.
+            let (job, items) = (input.group(), input.group());
+            let paths = Reader::new(input.group()).groups();
+            let mut body = Body { items, ..Body::read(input.group()) };
+            body.paths.iter_mut().zip(paths).for_each(|((path, _), own)| *path = own);
+            fetch(job, 1, vec![body])
+        }
         _ => {
             let (job, round) = (input.group(), input.number());
             let mut bodies: Vec<_> = Reader::new(input.group()).groups().map(Body::read).collect();
@@ -105,50 +128,35 @@ pub fn step(input: TokenStream) -> Step {
     }
 }
 
-fn probed(mut input: Reader) -> Step {
-    let (job, exported, key) = (input.group(), input.word() == "true", input.number());
-    let items = input.group();
-    let paths = Reader::new(input.group()).groups();
-    let replies = paths.zip(input.groups()).filter(|(_, reply)| !reply.is_empty());
-    let imports = replies.map(|(path, reply)| (path, Reply::read(reply))).collect();
-    let body = Body { key, items, imports };
-    if !exported {
-        return fetch(job, 0, vec![body]);
-    }
-    let link = chain::link(&body_name(key), chain::without_dollars(body.to_token_stream()));
-    let next = request(job, 0, &[body]);
-    Step::Continue(quote! {
+fn define_body(mut input: Reader) -> TokenStream {
+    let (key, items) = (input.number(), input.group());
+    let paths = Reader::new(input.group()).groups().zip(input.groups().map(Reply::read));
+    let body = Body { key, items, paths: paths.collect() };
+    let link = chain::link(&body_name(key), body.to_token_stream());
+    quote! {
         #[doc(hidden)]
         #[macro_export]
         #[allow(non_local_definitions)]
         #link
-        #next
-    })
+    }
 }
 
 fn fetch(job: TokenStream, round: u64, bodies: Vec<Body>) -> Step {
-    if missing(&bodies).is_empty() {
-        Step::Done { job, program: assemble(bodies) }
-    } else {
-        Step::Continue(request(job, round, &bodies))
-    }
-}
-
-fn missing(bodies: &[Body]) -> Vec<&Reply> {
     let mut known: HashSet<_> = bodies.iter().map(|body| body.key).collect();
-    let replies = bodies.iter().flat_map(|body| &body.imports).map(|(_, reply)| reply);
-    replies.filter(|reply| known.insert(reply.key)).collect()
+    let replies =
+        bodies.iter().flat_map(|body| &body.paths).filter_map(|(_, reply)| reply.as_ref());
+    let missing = replies.filter(|reply| known.insert(reply.key));
+    let missing: Vec<_> = missing.map(|reply| (&reply.krate, reply.key)).collect();
+    if missing.is_empty() {
+        return Step::Done { job, program: assemble(bodies) };
+    }
+    Step::Continue(request(quote!(fetched {#job} #round {#(#bodies)*}), round, &missing))
 }
 
-fn request(job: TokenStream, round: u64, bodies: &[Body]) -> TokenStream {
-    let missing = missing(bodies);
-    let state = quote!(fetched {#job} #round {#(#bodies)*});
-    if missing.is_empty() {
-        let private = runtime::private();
-        return quote!(#private::step! { #state });
-    }
-    let crates = missing.iter().map(|reply| &reply.krate);
-    let names = missing.iter().map(|reply| body_name(reply.key));
+/// Asks for the bodies of `units`, each a crate and a key, then calls `step!` with `state` and them.
+fn request(state: TokenStream, round: u64, units: &[(&impl ToTokens, u64)]) -> TokenStream {
+    let crates = units.iter().map(|(krate, _)| krate);
+    let names = units.iter().map(|&(_, key)| body_name(key));
     let (batches, links) =
         chain::batches(&names.map(|name| quote!(self::#name)).collect::<Vec<_>>());
     let module = format_ident!("__ruda_round_{round}");
@@ -173,7 +181,8 @@ fn assemble(bodies: Vec<Body>) -> Program {
     let positions: std::collections::HashMap<_, _> =
         bodies.iter().enumerate().map(|(at, body)| (body.key, at)).collect();
     let unit = |body: Body| {
-        let imports = body.imports.into_iter().map(|(path, reply)| {
+        let imports = body.paths.into_iter().filter_map(|(path, reply)| Some((path, reply?)));
+        let imports = imports.map(|(path, reply)| {
             let written = syn::parse2(path).expect("a path that parsed before");
             Import {
                 path: spelling(&written).split("::").map(str::to_owned).collect(),

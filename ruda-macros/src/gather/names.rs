@@ -1,10 +1,10 @@
 //! Which names can have a handle, and what units are called.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Mutex, PoisonError};
 
-use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::UseTree;
 use syn::ext::IdentExt;
@@ -49,58 +49,6 @@ pub fn spelling(path: &syn::Path) -> String {
     let root = path.leading_colon.map(|_| String::new());
     let names = path.segments.iter().map(|segment| segment.ident.unraw().to_string());
     root.into_iter().chain(names).collect::<Vec<_>>().join("::")
-}
-
-/// The paths that are one lower-case name, by which `items` mean no type and no module.
-pub fn values<'a>(items: &[syn::Item], paths: &[&'a syn::Path]) -> Vec<&'a Ident> {
-    #[derive(Default)]
-    struct Types(HashSet<String>);
-    impl Types {
-        /// A macro's input is not parsed, so there only a call is sure to name a value.
-        fn uncalled(&mut self, tokens: TokenStream) {
-            let is_arguments = |token: &TokenTree| matches!(token, TokenTree::Group(group) if group.delimiter() == Delimiter::Parenthesis);
-            let mut tokens = tokens.into_iter().peekable();
-            while let Some(token) = tokens.next() {
-                match token {
-                    TokenTree::Group(group) => self.uncalled(group.stream()),
-                    TokenTree::Ident(name) if !tokens.peek().is_some_and(is_arguments) => {
-                        self.0.insert(name.to_string());
-                    }
-                    _ => {}
-                }
-            }
-        }
-    }
-    impl Visit<'_> for Types {
-        fn visit_expr_path(&mut self, expr: &syn::ExprPath) {
-            match (&expr.qself, expr.path.segments.first()) {
-                (None, Some(only)) if expr.path.segments.len() == 1 => {
-                    self.visit_path_segment(only)
-                }
-                _ => syn::visit::visit_expr_path(self, expr),
-            }
-        }
-
-        fn visit_path(&mut self, path: &syn::Path) {
-            self.0.extend(path.segments.first().map(|first| first.ident.to_string()));
-            syn::visit::visit_path(self, path);
-        }
-
-        fn visit_item_use(&mut self, item: &syn::ItemUse) {
-            self.uncalled(item.tree.to_token_stream());
-        }
-
-        fn visit_macro(&mut self, call: &syn::Macro) {
-            self.uncalled(call.tokens.clone());
-        }
-    }
-    let mut types = Types::default();
-    items.iter().for_each(|item| types.visit_item(item));
-    let is_value = |name: &&Ident| {
-        let name = name.to_string();
-        name.starts_with(char::is_lowercase) && !types.0.contains(&name)
-    };
-    paths.iter().filter_map(|path| path.get_ident()).filter(is_value).collect()
 }
 
 /// The modules and enums that function bodies import by glob, whose members may be free paths.

@@ -57,11 +57,19 @@ pub struct Reply {
 }
 
 impl Reply {
-    pub fn read(tokens: TokenStream) -> Reply {
+    /// None from a path that has no handle.
+    pub fn read(tokens: TokenStream) -> Option<Reply> {
         let mut input = Reader::new(tokens);
-        let (krate, key) = (input.token(), input.number());
+        let (krate, key) = (input.0.next()?, input.number());
         let TokenTree::Ident(name) = input.token() else { panic!("expected an item's name") };
-        Reply { krate, key, name }
+        Some(Reply { krate, key, name })
+    }
+}
+
+impl ToTokens for Reply {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        let Reply { krate, key, name } = self;
+        tokens.extend(quote!(#krate #key #name));
     }
 }
 
@@ -69,28 +77,26 @@ impl Reply {
 pub struct Body {
     pub key: u64,
     pub items: TokenStream,
-    /// Paths, and what they lead to.
-    pub imports: Vec<(TokenStream, Reply)>,
+    /// Its free paths, and what they lead to.
+    pub paths: Vec<(TokenStream, Option<Reply>)>,
 }
 
 impl Body {
     pub fn read(tokens: TokenStream) -> Body {
         let mut input = Reader::new(tokens);
         let (key, items) = (input.number(), input.group());
-        let import = |tokens| {
+        let path = |tokens| {
             let mut input = Reader::new(tokens);
             (input.group(), Reply::read(input.group()))
         };
-        Body { key, items, imports: input.groups().map(import).collect() }
+        Body { key, items, paths: input.groups().map(path).collect() }
     }
 }
 
 impl ToTokens for Body {
     fn to_tokens(&self, tokens: &mut TokenStream) {
-        let Body { key, items, imports } = self;
-        let imports = imports
-            .iter()
-            .map(|(path, Reply { krate, key, name })| quote!({ {#path} { #krate #key #name } }));
-        tokens.extend(quote!({ #key {#items} #(#imports)* }));
+        let Body { key, items, paths } = self;
+        let paths = paths.iter().map(|(path, reply)| quote!({ {#path} {#reply} }));
+        tokens.extend(quote!({ #key {#items} #(#paths)* }));
     }
 }
