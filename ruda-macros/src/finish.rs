@@ -5,9 +5,9 @@ use quote::{ToTokens, quote};
 use ruda_ir::{CompileError, ParamKind};
 use syn::ext::IdentExt;
 
-use crate::attr::{INSTANCES, Options, Signature};
+use crate::attr::{INSTANCES, Options, Signature, option_constant};
 use crate::bug::{self, Bug};
-use crate::front::{Diagnostic, Instance, Items};
+use crate::front::{Diagnostic, Instance, Items, Value};
 use crate::gather::{Program, Reader};
 use crate::lower::{self, Lowered};
 use crate::{confirm, host, report, runtime};
@@ -42,12 +42,19 @@ pub fn finish(job: TokenStream, program: &Program) -> TokenStream {
     // The attribute has reported what is wrong with these.
     let syn::Item::Fn(function) = &program.units[0].items[0] else { unreachable!("a kernel") };
     let signature = Signature::read(function, &mut Vec::new());
-    let (is_sound, options) = (job.word() == "true", Options::parse(job.group(), &mut Vec::new()));
+    let (is_sound, option_tokens) = (job.word() == "true", job.group());
+    let options = Options::parse(option_tokens.clone(), Vec::new(), &mut Vec::new());
     let compiled = check(program, span).and_then(|(items, confirmation)| {
         if !is_sound {
             return Err(Failure::Refused(TokenStream::new()));
         }
-        let kernel = Kernel { program, items: &items, signature: &signature, options: &options };
+        let kernel = Kernel {
+            program,
+            items: &items,
+            signature: &signature,
+            options: &options,
+            option_tokens,
+        };
         let instances = kernel.instances()?;
         Ok(quote!(#confirmation #instances))
     });
@@ -84,7 +91,9 @@ struct Kernel<'a> {
     program: &'a Program,
     items: &'a Items,
     signature: &'a Signature,
+    /// Without the values of its constants.
     options: &'a Options,
+    option_tokens: TokenStream,
 }
 
 impl Kernel<'_> {
@@ -98,15 +107,42 @@ impl Kernel<'_> {
                 let error = report::refusal(written, "this instance is listed twice", "remove one");
                 return Err(Failure::Refused(error.into_compile_error()));
             }
-            tokens.extend(self.instance(instance, written)?);
+            tokens.extend(self.instance(instance, written, &self.evaluated_options(at)?)?);
         }
         Ok(tokens)
+    }
+
+    fn refuse(&self, diagnostics: &[Diagnostic]) -> Failure {
+        let own = self.signature.name.span();
+        Failure::Refused(report::diagnostics(self.program, self.items, diagnostics, own))
+    }
+
+    fn evaluated_options(&self, instance: usize) -> Result<ruda_ir::Options, Failure> {
+        let value = |option| {
+            let def = self
+                .items
+                .find(0, &option_constant(instance, option))
+                .expect("the attribute added it");
+            let value = self.items.evaluate(Instance { def, args: &[] }, self.items.span(def))?;
+            let Value::Scalar(bits) = *value else { unreachable!("it is an `i64`") };
+            Ok(bits as i64)
+        };
+        let values: Result<_, Diagnostic> = (0..self.options.constants.len()).map(value).collect();
+        let values = values.map_err(|diagnostic| self.refuse(&[diagnostic]))?;
+        let mut errors = Vec::new();
+        let options = Options::parse(self.option_tokens.clone(), values, &mut errors);
+        if errors.is_empty() {
+            Ok(options.ir)
+        } else {
+            Err(Failure::Refused(report::errors(errors)))
+        }
     }
 
     fn instance(
         &self,
         instance: Instance,
         written: Option<&syn::AngleBracketedGenericArguments>,
+        options: &ruda_ir::Options,
     ) -> Result<TokenStream, Failure> {
         let mut name = self.signature.name.unraw().to_string();
         if !instance.args.is_empty() {
@@ -117,16 +153,11 @@ impl Kernel<'_> {
             if written.is_some() {
                 diagnostics.iter_mut().for_each(|each| each.message += &format!(" (in `{name}`)"));
             }
-            Failure::Refused(report::diagnostics(
-                self.program,
-                self.items,
-                &diagnostics,
-                self.signature.name.span(),
-            ))
+            self.refuse(&diagnostics)
         };
 
         let source = || source(self.program);
-        let lower = || lower::kernel(self.items, instance, name.clone(), self.options.ir.clone());
+        let lower = || lower::kernel(self.items, instance, name.clone(), options.clone());
         let Lowered { module, messages, origins } =
             bug::catch("lower", source, lower)?.map_err(refuse)?;
         let before = || {

@@ -125,6 +125,8 @@ pub use ruda_macros::device;
 /// | `line_info = false` | leaves out what NVIDIA's tools need to show Rust source |
 /// | `allow(divergent_barrier)` | accepts a barrier that not all threads may reach |
 ///
+/// A number may be an expression in `#[device]` constants and the kernel's const parameters.
+///
 /// A generic kernel `name` comes with a trait `name_instance`, through which generic host code
 /// can launch it:
 ///

@@ -30,7 +30,7 @@ pub fn kernel(option_tokens: TokenStream, tokens: TokenStream) -> TokenStream {
     }
 
     let mut problems = Vec::new();
-    let options = Options::parse(option_tokens.clone(), &mut problems);
+    let options = Options::parse(option_tokens.clone(), Vec::new(), &mut problems);
     let signature = Signature::read(&function, &mut problems);
     problems.extend(check_instances(&signature, &options, problems.is_empty()).err());
 
@@ -49,9 +49,12 @@ pub fn kernel(option_tokens: TokenStream, tokens: TokenStream) -> TokenStream {
         let instances = &options.instances;
         parse_quote!(fn #list() { #(#name::#instances;)* })
     };
-    let items = [Item::Fn(function), list];
-    let (kept, list) = (for_rustc(&items[0]), &items[1]);
     let is_sound = problems.is_empty();
+    let mut items = vec![Item::Fn(function), list];
+    if is_sound {
+        items.extend(option_constants(&signature, &options));
+    }
+    let (kept, added) = (for_rustc(&items[0]), &items[1..]);
     let job = quote!(kernel #is_sound {#option_tokens});
     let gathering = gather::start(job, key, false, &items, &free_paths(&items));
     let problems = errors(problems);
@@ -62,12 +65,42 @@ pub fn kernel(option_tokens: TokenStream, tokens: TokenStream) -> TokenStream {
             // A kernel's parameters are its only way in, so it has as many as it needs.
             #[allow(dead_code, clippy::too_many_arguments)]
             #kept
-            #[allow(dead_code, path_statements, clippy::no_effect)]
-            #list
+            #(
+                #[allow(nonstandard_style, path_statements, trivial_numeric_casts, unused, clippy::all, clippy::pedantic)]
+                #added
+            )*
             #inside
             #gathering
         };
     }
+}
+
+/// The name of the constant, added to a kernel's unit, that holds one of an instance's options.
+pub fn option_constant(instance: usize, option: usize) -> String {
+    format!("RUDA_OPTION_{instance}_{option}")
+}
+
+/// An option may use the kernel's const parameters, so each instance has its own values.
+fn option_constants(signature: &Signature, options: &Options) -> Vec<Item> {
+    let mut items = Vec::new();
+    for instance in 0..options.instances.len().max(1) {
+        let arguments = options.instances.get(instance).into_iter().flat_map(|list| &list.args);
+        let params =
+            signature.generics.params.iter().zip(arguments).filter_map(|pair| match pair {
+                (syn::GenericParam::Const(syn::ConstParam { ident, ty, .. }), argument)
+                    if quote!(#argument).to_string() != ident.to_string() =>
+                {
+                    Some(quote!(const #ident: #ty = #argument;))
+                }
+                _ => None,
+            });
+        let params: TokenStream = params.collect();
+        for (option, value) in options.constants.iter().enumerate() {
+            let name = format_ident!("{}", option_constant(instance, option));
+            items.push(parse_quote!(const #name: i64 = { #params (#value) as i64 };));
+        }
+    }
+    items
 }
 
 /// `complete` says that no option was lost to an error.

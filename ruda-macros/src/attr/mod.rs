@@ -12,7 +12,7 @@ use quote::{ToTokens, quote};
 use syn::visit_mut::VisitMut;
 
 pub use device::{definition, device};
-pub use kernel::{INSTANCES, kernel};
+pub use kernel::{INSTANCES, kernel, option_constant};
 pub use options::Options;
 pub use signature::{Param, Passing, Signature};
 pub use types::TypeDefinition;

@@ -4,7 +4,6 @@ use proc_macro2::{Span, TokenStream};
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
-use syn::spanned::Spanned;
 use syn::{AngleBracketedGenericArguments, Error, Ident, Token};
 
 use crate::report::refusal;
@@ -20,13 +19,17 @@ const MAX_THREADS_PER_MULTIPROCESSOR: u32 = 2048;
 pub struct Options {
     pub ir: ruda_ir::Options,
     pub instances: Vec<AngleBracketedGenericArguments>,
+    /// The numbers that are not literals, in order. The front end evaluates them.
+    pub constants: Vec<syn::Expr>,
+    values: Vec<i64>,
 }
 
 impl Options {
-    /// Reads every option that it can, and reports the others.
-    pub fn parse(tokens: TokenStream, errors: &mut Vec<Error>) -> Options {
+    /// Reads every option that it can, and reports the others. `values` holds those of
+    /// [`Options::constants`], once they are known.
+    pub fn parse(tokens: TokenStream, values: Vec<i64>, errors: &mut Vec<Error>) -> Options {
         let ir = ruda_ir::Options { line_info: true, ..Default::default() };
-        let mut options = Options { ir, instances: Vec::new() };
+        let mut options = Options { ir, instances: Vec::new(), constants: Vec::new(), values };
         let mut seen: Vec<Ident> = Vec::new();
         let all = |input: ParseStream| {
             while !input.is_empty() {
@@ -58,13 +61,13 @@ impl Options {
         }
         seen.push(name.clone());
         match name.to_string().as_str() {
-            "block" => self.ir.block = Some(block(&value(input, &name, "block = 256")?)?),
+            "block" => self.ir.block = Some(self.block(&value(input, &name, "block = 256")?)?),
             "min_blocks" => {
-                self.ir.min_blocks = Some(count(&value(input, &name, "min_blocks = 2")?)?);
+                self.ir.min_blocks = Some(self.count(&value(input, &name, "min_blocks = 2")?)?);
             }
             "cluster" => {
                 let blocks = value(input, &name, "cluster = 2")?;
-                self.ir.cluster = Some(count(&blocks)?);
+                self.ir.cluster = Some(self.count(&blocks)?);
                 if self.ir.cluster > Some(MAX_CLUSTER) {
                     let message = format!("a cluster has at most {MAX_CLUSTER} blocks");
                     return Err(refusal(blocks, &message, "launch more clusters of fewer blocks"));
@@ -115,6 +118,55 @@ impl Options {
         }
         Ok(())
     }
+
+    fn block(&mut self, shape: &syn::Expr) -> syn::Result<[u32; 3]> {
+        let mut extents = [1; 3];
+        match shape {
+            syn::Expr::Tuple(tuple) if (1..=3).contains(&tuple.elems.len()) => {
+                for (extent, expr) in extents.iter_mut().zip(&tuple.elems) {
+                    *extent = self.count(expr)?;
+                }
+            }
+            syn::Expr::Tuple(_) => {
+                let help = "write `block = 256` or `block = (32, 8)`";
+                return Err(refusal(shape, "a block has one, two or three dimensions", help));
+            }
+            _ => extents[0] = self.count(shape)?,
+        }
+        let threads: u128 = extents.iter().map(|&extent| u128::from(extent)).product();
+        if threads > u128::from(MAX_THREADS) {
+            let message =
+                format!("a block has at most {MAX_THREADS} threads, and this has {threads}");
+            return Err(refusal(shape, &message, "launch more blocks of fewer threads"));
+        }
+        if extents[2] > MAX_BLOCK_DEPTH {
+            let message = format!("a block is at most {MAX_BLOCK_DEPTH} threads deep");
+            return Err(refusal(shape, &message, "put the long side first"));
+        }
+        Ok(extents)
+    }
+
+    fn count(&mut self, expr: &syn::Expr) -> syn::Result<u32> {
+        let number = match expr {
+            syn::Expr::Group(inner) => return self.count(&inner.expr),
+            syn::Expr::Paren(inner) => return self.count(&inner.expr),
+            syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(number), .. }) => {
+                number.base10_parse()?
+            }
+            syn::Expr::Lit(_) => {
+                return Err(Error::new_spanned(expr, "expected a whole number, such as `256`"));
+            }
+            _ => {
+                self.constants.push(expr.clone());
+                // Until its value is known, one that breaks no limit stands in.
+                self.values.get(self.constants.len() - 1).copied().unwrap_or(1)
+            }
+        };
+        match number {
+            ..=0 => Err(Error::new_spanned(expr, "this must be at least 1")),
+            _ => Ok(number.try_into().unwrap_or(u32::MAX)),
+        }
+    }
 }
 
 fn unknown_option(name: &Ident, unknown: &str) -> Error {
@@ -158,44 +210,4 @@ fn flag(input: ParseStream) -> syn::Result<bool> {
     value
         .map(|value| value.value)
         .map_err(|error| Error::new(error.span(), "expected `true` or `false`"))
-}
-
-fn block(shape: &syn::Expr) -> syn::Result<[u32; 3]> {
-    let mut extents = [1; 3];
-    match shape {
-        syn::Expr::Tuple(tuple) if (1..=3).contains(&tuple.elems.len()) => {
-            for (extent, expr) in extents.iter_mut().zip(&tuple.elems) {
-                *extent = count(expr)?;
-            }
-        }
-        syn::Expr::Tuple(_) => {
-            let help = "write `block = 256` or `block = (32, 8)`";
-            return Err(refusal(shape, "a block has one, two or three dimensions", help));
-        }
-        _ => extents[0] = count(shape)?,
-    }
-    let threads: u128 = extents.iter().map(|&extent| u128::from(extent)).product();
-    if threads > u128::from(MAX_THREADS) {
-        let message = format!("a block has at most {MAX_THREADS} threads, and this has {threads}");
-        return Err(refusal(shape, &message, "launch more blocks of fewer threads"));
-    }
-    if extents[2] > MAX_BLOCK_DEPTH {
-        let message = format!("a block is at most {MAX_BLOCK_DEPTH} threads deep");
-        return Err(refusal(shape, &message, "put the long side first"));
-    }
-    Ok(extents)
-}
-
-fn count(expr: &syn::Expr) -> syn::Result<u32> {
-    match expr {
-        syn::Expr::Group(inner) => count(&inner.expr),
-        syn::Expr::Paren(inner) => count(&inner.expr),
-        syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(number), .. }) => {
-            match number.base10_parse()? {
-                0 => Err(Error::new(number.span(), "this must be at least 1")),
-                count => Ok(count),
-            }
-        }
-        _ => Err(Error::new(expr.span(), "expected a whole number, such as `256`")),
-    }
 }

@@ -71,14 +71,15 @@ pub fn start(
     let state = quote!(started {#job} {#items} {#({#paths})*});
     let request = request(state, 0, &[(&quote!(crate), key)]);
     // An editor needs only the items as written, and would compile kernels at every keystroke.
+    // With the request first, rustc mostly lists a file's errors in order, not backwards.
     quote! {
         #[allow(dead_code, deprecated, nonstandard_style, unexpected_cfgs, unused_imports)]
         const _: () = {
             #(use #globs::*;)*
             #[cfg(not(rust_analyzer))]
-            const _: () = { #probe };
-            #[cfg(not(rust_analyzer))]
             const _: () = { #request };
+            #[cfg(not(rust_analyzer))]
+            const _: () = { #probe };
         };
     }
 }
@@ -136,7 +137,7 @@ fn define_body(mut input: Reader) -> TokenStream {
     quote! {
         #[doc(hidden)]
         #[macro_export]
-        #[allow(non_local_definitions)]
+        #[allow(non_local_definitions, clippy::crate_in_macro_def)]
         #link
     }
 }

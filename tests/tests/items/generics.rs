@@ -75,3 +75,17 @@ fn an_unsafe_kernel_has_an_unsafe_launch() {
     // SAFETY: the buffer has one element. Were `launch` safe, this block would be a warning.
     assert_eq!(output(|device, shape, out| unsafe { first::launch(device, shape, out) }), [8]);
 }
+
+#[test]
+fn a_block_may_come_from_constants_and_const_parameters() {
+    #[kernel(block = (N, TWO + 1), min_blocks = TWO, instances(<4>, <TWO>))]
+    fn shape<const N: usize>(out: &mut [usize]) {
+        if global_idx().x + global_idx().y == 0 {
+            (out[0], out[1]) = (block_dim().x, block_dim().y);
+        }
+    }
+
+    let one = Launch::blocks(1);
+    assert_eq!(output(|device, _, out| shape::launch::<4>(device, one, out)), [4, 3]);
+    assert_eq!(output(|device, _, out| shape::launch::<2>(device, one, out)), [2, 3]);
+}

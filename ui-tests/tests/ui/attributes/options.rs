@@ -18,8 +18,16 @@ fn too_deep() {}
 #[kernel(block = 0, line_info = 1)]
 fn bad_values() {}
 
-#[kernel(block = SIZE)]
+#[kernel(block = "256")]
 fn not_a_number() {}
+
+const PLAIN: usize = 256;
+
+#[kernel(block = PLAIN)]
+fn plain_constant() {}
+
+#[kernel(block = (N, N), instances(<32>, <64>))]
+fn too_large_an_instance<const N: usize>() {}
 
 #[kernel(min_blocks = 2)]
 fn min_blocks_alone() {}
