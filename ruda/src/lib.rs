@@ -48,9 +48,9 @@ mod intrinsics;
 mod kernel;
 mod launch;
 mod memory;
-mod packed;
 #[cfg(feature = "nccl")]
 pub mod nccl;
+mod packed;
 mod private;
 mod properties;
 pub mod ptx;
