@@ -172,8 +172,7 @@ pub fn nbody(bodies: &[[f32; 4]], forces: &mut [[f32; 4]]) {
     for t in (0..bodies.len()).step_by(256) {
         tile[thread_idx().x] = bodies[t + thread_idx().x];
         sync_threads();
-        for j in 0..256 {
-            let o = tile[j];
+        for &o in tile.iter() {
             let (dx, dy, dz) = (o[0] - me[0], o[1] - me[1], o[2] - me[2]);
             let r = math::rsqrt(dx.mul_add(dx, dy.mul_add(dy, dz.mul_add(dz, 0.01))));
             let s = o[3] * r * r * r;

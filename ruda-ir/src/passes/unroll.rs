@@ -26,7 +26,7 @@ const MAX_EARLY_SIZE: u64 = 64;
 /// Which loops to unroll.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Policy {
-    /// Those that hold no check, and that index a local or are tiny.
+    /// Those that index a local or are tiny, and those with a check only if they are both.
     BeforeProofs,
     /// Those marked `#[unroll]`, and those that index a local.
     Necessary,
@@ -146,6 +146,7 @@ impl Planner<'_> {
             return body;
         }
         let limit = match self.policy {
+            Policy::BeforeProofs if body.has_check && frees => MAX_EARLY_SIZE,
             Policy::BeforeProofs if body.has_check => 0,
             _ if frees => MAX_FREEING_SIZE,
             Policy::BeforeProofs => MAX_EARLY_SIZE,

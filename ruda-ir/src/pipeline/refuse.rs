@@ -27,7 +27,10 @@ pub fn exceeded(kernel: &Kernel, limit: Exceeded) -> CompileError {
             let message = "a kernel has at most one `dynamic_shared`: a launch gives it one size";
             let help = "call it once, and divide the slice with `split_at_mut`";
             let mut refusal = Refusal::new(Place::of(kernel, second), message.to_owned(), help);
-            refusal.related.push(("the first one is here".to_owned(), Place::of(kernel, first)));
+            refusal.related.push((
+                "the kernel's first `dynamic_shared` is here".to_owned(),
+                Place::of(kernel, first),
+            ));
             return refusal.into();
         }
     };

@@ -87,8 +87,8 @@ fn a_fault_inside_a_batch_is_the_first_one_and_follows_the_earlier_turns() {
 
 #[kernel]
 fn dot_into(x: &[f32], scale: &[f32], out: &mut [f32]) {
-    for k in 0..x.len() {
-        out[0] += x[k] * scale[0];
+    for x in x {
+        out[0] += x * scale[0];
     }
 }
 

@@ -16,9 +16,7 @@ fn outer_products(x: &[f32], out: &mut [f32]) {
     let mut sums = [[0.0f32; 16]; 16];
     for step in x.chunks(32) {
         let mut column = [0.0f32; 16];
-        for j in 0..16 {
-            column[j] = step[16 + j];
-        }
+        column.copy_from_slice(&step[16..32]);
         for i in 0..16 {
             for j in 0..16 {
                 sums[i][j] = step[i].mul_add(column[j], sums[i][j]);
