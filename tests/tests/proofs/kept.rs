@@ -1,9 +1,9 @@
 //! The checks that stay on the device: alone, for a stated reason, and whenever wrapping needs it.
 
+use ruda::Result;
 use ruda::prelude::*;
-use ruda::{FaultKind, Result};
 
-use crate::{assert_proved, device, fault};
+use crate::{assert_check_failed, assert_proved, device, fault};
 
 /// The source line of each kept check, and its reason.
 fn kept(device: &Device) -> Vec<(&'static str, String)> {
@@ -142,7 +142,7 @@ fn an_empty_buffer_that_is_not_read_needs_no_check() -> Result<()> {
             use_table,
             taps,
         )?;
-        assert_eq!(fault(&device).kind(), FaultKind::OutOfBounds);
+        assert_check_failed(&device);
     }
     Ok(())
 }
@@ -179,7 +179,7 @@ fn fields_of_a_parameter_take_part_in_proofs() -> Result<()> {
         &mut y,
         Image { pitch: 4, ..image },
     )?;
-    assert_eq!(fault(&device).kind(), FaultKind::OutOfBounds);
+    assert_check_failed(&device);
     Ok(())
 }
 
@@ -206,7 +206,7 @@ fn wrapping_and_debug_assertions_prove_nothing() -> Result<()> {
     let (x, mut y) = (device.zeros(4)?, device.zeros(1)?);
     for (which, n) in (0..).zip([0, 0, 254, 1 << 63, u32::MAX as usize - 9, 0]) {
         wraps::launch(&device, Launch::new(1, 16), &x, &mut y, which, n)?;
-        assert_eq!(fault(&device).kind(), FaultKind::OutOfBounds, "case {which}");
+        assert_check_failed(&device);
     }
     Ok(())
 }
@@ -303,7 +303,7 @@ fn what_a_loop_leaves_may_be_past_all_of_its_turns() -> Result<()> {
     let (x, mut y) = (device.zeros(1000)?, device.zeros(1)?);
     for (which, n) in (0..).zip([1, 1000, 0]) {
         one_past::launch(&device, Launch::new(1, 1), &x, &mut y, which, n)?;
-        assert_eq!(fault(&device).kind(), FaultKind::OutOfBounds, "case {which}");
+        assert_check_failed(&device);
     }
     Ok(())
 }

@@ -266,7 +266,7 @@ fn a_counter_that_may_wrap_polls_unless_the_launch_rules_that_out() -> ruda::Res
     let (x, mut y) = (device.zeros(4)?, device.zeros(4)?);
     grid_stride_in_u32::launch(&device, Launch::new(1, 4), &x, &mut y, u32::MAX)?;
     assert_eq!(device.last_launch().unwrap().variant(), Variant::Checked);
-    assert_eq!(crate::fault(&device).kind(), ruda::FaultKind::OutOfBounds);
+    crate::assert_check_failed(&device);
     Ok(())
 }
 

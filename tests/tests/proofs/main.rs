@@ -25,6 +25,15 @@ fn fault(device: &Device) -> Fault {
     }
 }
 
+/// A bounds check stopped the launch, and not the simulator's own guard on its memory.
+#[track_caller]
+fn assert_check_failed(device: &Device) {
+    let fault = fault(device);
+    let is_rusts =
+        ["index out of bounds: ", "range "].map(|start| fault.message().starts_with(start));
+    assert!(fault.kind() == FaultKind::OutOfBounds && is_rusts.contains(&true), "{fault}");
+}
+
 #[track_caller]
 fn assert_proved(device: &Device) {
     let launch = device.last_launch().unwrap();
@@ -49,7 +58,7 @@ fn assert_exact_proof(launch: Launcher, input: usize, output: usize) -> Result<(
     assert_eq!(run(&device, &data)?.to_vec()?, want);
     assert_proved(&device);
     run(&device, &data[1..])?;
-    assert_eq!(fault(&device).kind(), FaultKind::OutOfBounds);
+    assert_check_failed(&device);
     Ok(())
 }
 
