@@ -73,7 +73,7 @@ fn invalid_rust_is_refused_and_left_to_rustc() {
         "trait P: Q {} trait Q: P {} fn f<T: P>(_: T::Missing) {}",
         "fn f() -> impl Copy { f() }",
         "struct S<T = S>(T); fn f(_: S) {}",
-        "struct S<const N: S>;",
+        "struct S<const N: S>; fn f(_: S<1>) {}",
         "enum E { A = E::A as isize }",
         "struct S { a: u8 } fn f() -> S { S {} }",
         "fn f() { let (a, b) = (1, 2, 3); }",
