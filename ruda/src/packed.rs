@@ -22,17 +22,29 @@ fn fused(a: f32, b: f32, c: f32) -> f32 {
     }
 }
 
+/// A documentation example that has the pair `p` of 1 and 4, and `q` of 3 and 2.
+macro_rules! example {
+    ($pair:ident, $expression:literal, $halves:literal) => {
+        concat!(
+            "\n```\n# use ruda::",
+            stringify!($pair),
+            " as Pair;\n",
+            "let (p, q) = (Pair::from_f32(1.0, 4.0), Pair::from_f32(3.0, 2.0));\n",
+            "let result = ",
+            $expression,
+            ";\n",
+            "assert_eq!((result.low().to_f32(), result.high().to_f32()), ",
+            $halves,
+            ");\n```"
+        )
+    };
+}
+
 macro_rules! pair {
     ($pair:ident of $half:ident) => {
         #[doc = concat!("Two [`struct@", stringify!($half), "`]s, which a kernel adds, subtracts, multiplies")]
         /// or compares in one instruction. Each half rounds once, as it does on the host.
-        ///
-        /// ```
-        #[doc = concat!("use ruda::", stringify!($pair), " as Pair;")]
-        /// let (a, b) = (Pair::from_f32(1.0, 2.0), Pair::from_f32(3.0, -4.0));
-        /// assert_eq!(a.mul_add(b, a).low().to_f32(), 4.0);
-        /// assert_eq!((a * b).max(a).high().to_f32(), 2.0);
-        /// ```
+        #[doc = example!($pair, "p * q - p", "(2.0, 4.0)")]
         #[allow(non_camel_case_types)]
         #[derive(Clone, Copy, Debug, Default)]
         #[repr(C, align(4))]
@@ -54,31 +66,37 @@ macro_rules! pair {
 
         impl $pair {
             /// `low` is the one at the lower address.
+            #[doc = example!($pair, "Pair::new(q.low(), p.high())", "(3.0, 4.0)")]
             pub fn new(low: $half, high: $half) -> Self {
                 Self(low, high)
             }
 
             /// The same value twice.
+            #[doc = example!($pair, "Pair::splat(q.low())", "(3.0, 3.0)")]
             pub fn splat(both: $half) -> Self {
                 Self(both, both)
             }
 
             /// Rounds both to nearest.
+            #[doc = example!($pair, "p", "(1.0, 4.0)")]
             pub fn from_f32(low: f32, high: f32) -> Self {
                 Self($half::from_f32(low), $half::from_f32(high))
             }
 
             /// The first half.
+            #[doc = example!($pair, "p", "(1.0, 4.0)")]
             pub fn low(self) -> $half {
                 self.0
             }
 
             /// The second half.
+            #[doc = example!($pair, "q", "(3.0, 2.0)")]
             pub fn high(self) -> $half {
                 self.1
             }
 
             /// `self * a + b`, rounded once.
+            #[doc = example!($pair, "p.mul_add(q, p)", "(4.0, 12.0)")]
             pub fn mul_add(self, a: Self, b: Self) -> Self {
                 Self::from_f32(
                     fused(self.0.into(), a.0.into(), b.0.into()),
@@ -87,11 +105,13 @@ macro_rules! pair {
             }
 
             /// The lesser in each half, skipping a NaN.
+            #[doc = example!($pair, "p.min(q)", "(1.0, 2.0)")]
             pub fn min(self, other: Self) -> Self {
                 self.zip(other, f32::min)
             }
 
             /// The greater in each half, skipping a NaN.
+            #[doc = example!($pair, "p.max(q)", "(3.0, 4.0)")]
             pub fn max(self, other: Self) -> Self {
                 self.zip(other, f32::max)
             }

@@ -1,6 +1,8 @@
 //! Causal attention, fused, in safe Rust. The scores never leave registers: each block walks
 //! along the keys and rescales its sums whenever a row's greatest score grows.
 
+#![allow(clippy::needless_range_loop, reason = "a fragment's index is also its place in a tile")]
+
 use ruda::prelude::*;
 use ruda::tensor::{
     Accumulator, Matrix, MatrixMut, SharedMemory, Tile, commit_copies, wait_copies,

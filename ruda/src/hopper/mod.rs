@@ -53,6 +53,37 @@
 //! # Ok::<(), ruda::Error>(())
 //! ```
 
+/// A documentation example, in an `unsafe` block of a kernel that must compile to `$instruction`.
+/// It has `map`, `memory`, a `tile` of 64 x 64, a `barrier` and `sums` that are 4 fragments wide.
+macro_rules! example {
+    ($instruction:literal, $($line:literal),*) => {
+        concat!(
+            "\n```\n# use ruda::{hopper::*, prelude::*, tensor::*};\n",
+            "# #[kernel(block = 128, min_blocks = 1, cluster = 2)]\n",
+            "# unsafe fn demo(map: TensorMap<f16, 64>, out: &mut [usize]) { unsafe {\n",
+            "# let mut memory = SharedMemory::dynamic();\n",
+            "# let tile = memory.tile::<f16, 64, 64>();\n",
+            "# let barrier = Barriers::new(&mut memory, 1, 1).get(0);\n",
+            "# let mut sums = [Accumulator::ZERO; 4];\n",
+            $($line, "\n",)*
+            "# } }\n# assert!(demo::ptx(Variant::Checked).contains(\"", $instruction, "\"));\n```"
+        )
+    };
+}
+
+macro_rules! load_example {
+    ($instruction:literal) => {
+        example!(
+            $instruction,
+            "if thread_idx().x == 0 {",
+            "    barrier.arrive_expecting(Tile::<f16, 64, 64>::BYTES);",
+            "    map.load(tile, 0, 0, barrier);",
+            "}",
+            "barrier.wait(0);"
+        )
+    };
+}
+
 mod barrier;
 mod bulk;
 mod wgmma;

@@ -6,24 +6,50 @@ use bytemuck::Pod;
 
 use super::{Element, Tile};
 
-/// A row-major matrix to copy tiles from. The [module](super) has an example.
+macro_rules! fetch_example {
+    () => {
+        example!(
+            "tile.copy_async(Matrix::new(x, 16, 16), 8, 0);",
+            "commit_copies();",
+            "wait_copies::<0>();",
+            "sync_threads();",
+            "assert_eq!((tile.read(7, 0).to_f32(), tile.read(8, 0).to_f32()), (2.0, 0.0));"
+        )
+    };
+}
+
+macro_rules! write_example {
+    () => {
+        example!(
+            "tile.copy_to(&mut MatrixMut::new(out, 16, 16), 0, 0);",
+            "sync_threads();",
+            "assert_eq!(out[255].to_f32(), 2.0);"
+        )
+    };
+}
+
+/// A row-major matrix to copy tiles from.
+#[doc = fetch_example!()]
 #[derive(Clone, Copy, Debug)]
 pub struct Matrix<'a, T>(PhantomData<&'a [T]>);
 
 impl<'a, T: Element> Matrix<'a, T> {
     device_only! {
         /// The start of `data`. Panics if that is too short.
+        #[doc = example!("let wide = Matrix::new(x, 8, 32);")]
         fn new(data: &'a [T], rows: usize, cols: usize) -> Matrix<'a, T>;
     }
 }
 
-/// A row-major matrix to copy tiles to. The [module](super) has an example.
+/// A row-major matrix to copy tiles to.
+#[doc = write_example!()]
 #[derive(Debug)]
 pub struct MatrixMut<'a, T>(PhantomData<&'a mut [T]>);
 
 impl<'a, T: Element> MatrixMut<'a, T> {
     device_only! {
         /// The start of `data`. Panics if that is too short.
+        #[doc = example!("let wide = MatrixMut::new(out, 8, 32);")]
         fn new(data: &'a mut [T], rows: usize, cols: usize) -> MatrixMut<'a, T>;
     }
 }
@@ -36,9 +62,11 @@ impl<T: Element, const ROWS: usize, const COLS: usize> Tile<T, ROWS, COLS> {
     device_only! {
         /// Starts to fill the tile from `source`'s element (`top`, `left`) on, with zeros beyond
         /// its edges. Before reading it, [`commit_copies`], [`wait_copies`] and `sync_threads`.
+        #[doc = fetch_example!()]
         fn copy_async(self, source: Matrix<T>, top: usize, left: usize);
 
         /// Writes the tile from `target`'s element (`top`, `left`) on, as far as its edges.
+        #[doc = write_example!()]
         fn copy_to(self, target: &mut MatrixMut<T>, top: usize, left: usize);
     }
 }
@@ -69,9 +97,10 @@ device_only! {
     fn copy_async[T: Pod, const N: usize](target: &mut [T; N], source: &[T; N]);
 
     /// Makes one group of the copies that this thread started since its last commit, even none.
-    /// [`copy_async`] has an example.
+    #[doc = fetch_example!()]
     fn commit_copies();
 
-    /// Waits for all of this thread's groups but the last `PENDING`. [`copy_async`] has an example.
+    /// Waits for all of this thread's groups but the last `PENDING`.
+    #[doc = fetch_example!()]
     fn wait_copies[const PENDING: usize]();
 }

@@ -27,20 +27,24 @@ impl Element for bf16 {}
 impl Element for f32 {}
 
 /// The 16-bit elements.
+#[doc = example!("let a: FragmentA<bf16> = Accumulator::ZERO.to_fragment();")]
 pub trait Half: Element {}
 
 impl Half for f16 {}
 impl Half for bf16 {}
 
 /// The left side of a product, 16 x [`Element::DEPTH`], spread over a warp's registers.
+#[doc = example!("let a: FragmentA<f16> = tile.load_a(0, 0);")]
 #[derive(Clone, Copy, Debug)]
 pub struct FragmentA<T>(Handle<T>);
 
 /// The right side of a product, [`Element::DEPTH`] x 16, spread over a warp's registers.
+#[doc = example!("let b: FragmentB<f16> = tile.load_b(0, 0);")]
 #[derive(Clone, Copy, Debug)]
 pub struct FragmentB<T>(Handle<T>);
 
-/// 16 x 16 sums, spread over a warp. The [module](super) has an example.
+/// 16 x 16 sums, spread over a warp.
+#[doc = product_example!()]
 #[derive(Clone, Copy, Debug)]
 pub struct Accumulator {
     /// This lane's sums; [`Accumulator::position`] says which they are.
@@ -54,12 +58,22 @@ impl Accumulator {
     device_only! {
         /// The row and column of this lane's `values[index]`:
         /// `(lane / 4 + index / 2 % 2 * 8, lane % 4 * 2 + index % 2 + index / 4 * 8)`.
+        #[doc = example!(
+            "let (row, col) = Accumulator::position(0);",
+            "assert_eq!(row, warp::lane() / 4);"
+        )]
         fn position(index: usize) -> (usize, usize);
 
         /// Adds `a * b`. Every lane of the warp must make the call.
+        #[doc = product_example!()]
         fn add_product[T: Element](&mut self, a: FragmentA<T>, b: FragmentB<T>);
 
         /// Rounds the sums into the left side of another product, within the registers.
+        #[doc = example!(
+            "let (ones, mut sums) = (Accumulator { values: [1.0; 8] }, Accumulator::ZERO);",
+            "sums.add_product(ones.to_fragment(), tile.load_b(0, 0));",
+            "assert_eq!(sums.values[0], 32.0);"
+        )]
         fn to_fragment[T: Half](&self) -> FragmentA<T>;
     }
 }

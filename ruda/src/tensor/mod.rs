@@ -47,6 +47,36 @@ macro_rules! device_only {
 }
 pub(crate) use device_only;
 
+/// A documentation example in a kernel of one warp. It has `x`, 16 x 16 twos; `tile`, 16 x 64,
+/// which holds them and then zeros; `memory`; and `out`, of 256 elements.
+macro_rules! example {
+    ($($line:literal),*) => {
+        concat!(
+            "\n```\n# use ruda::prelude::*;\n# use ruda::tensor::*;\n",
+            "# #[kernel(block = 32)]\n# fn demo(x: &[f16], out: &mut [f16]) {\n",
+            "# let mut memory = SharedMemory::dynamic();\n",
+            "# let tile = memory.tile::<f16, 16, 64>();\n",
+            "# tile.copy_async(Matrix::new(x, 16, 16), 0, 0);\n",
+            "# commit_copies(); wait_copies::<0>(); sync_threads();\n",
+            $($line, "\n",)*
+            "# }\n# let device = Device::simulator();\n",
+            "# let (x, mut out) = (device.upload(&[f16::from_f32(2.0); 256])?, device.zeros(256)?);\n",
+            "# demo::launch(&device, Launch::blocks(1).shared_bytes(8192), &x, &mut out)?;\n",
+            "# device.synchronize()?;\n# Ok::<(), ruda::Error>(())\n```"
+        )
+    };
+}
+
+macro_rules! product_example {
+    () => {
+        example!(
+            "let mut sums = Accumulator::ZERO;",
+            "sums.add_product(tile.load_a(0, 0), tile.load_b(0, 0));",
+            "assert_eq!(sums.values[0], 64.0);"
+        )
+    };
+}
+
 mod copy;
 mod fragment;
 mod tile;
