@@ -7,6 +7,7 @@ use crate::{fault_of, product, small_numbers, transposed};
 /// `a * b` with `a` in registers and `b` stored transposed, for each block of a cluster. The
 /// thread `failing` of the first block fails before it has arrived at the barrier.
 #[kernel(block = 128, cluster = 2)]
+#[allow(clippy::needless_range_loop, reason = "the index is also a place in the tile")]
 fn in_cluster(a: TensorMap<f16, 64>, b: TensorMap<f16, 32>, c: &mut [f32], failing: usize) {
     let mut memory = SharedMemory::dynamic();
     let (a_tile, b_tile) = (memory.tile::<f16, 64, 128>(), memory.tile::<f16, 32, 128>());
