@@ -88,7 +88,7 @@ fn option_constants(signature: &Signature, options: &Options) -> Vec<Item> {
         let params =
             signature.generics.params.iter().zip(arguments).filter_map(|pair| match pair {
                 (syn::GenericParam::Const(syn::ConstParam { ident, ty, .. }), argument)
-                    if quote!(#argument).to_string() != ident.to_string() =>
+                    if *ident != quote!(#argument).to_string() =>
                 {
                     Some(quote!(const #ident: #ty = #argument;))
                 }
