@@ -1,5 +1,7 @@
 //! Launch proofs: what they cover, that they are sound, and what stays on the device.
 
+#![allow(clippy::needless_range_loop, reason = "the indexed forms are what is tested")]
+
 mod barriers;
 mod kept;
 mod large;
