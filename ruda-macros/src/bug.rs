@@ -69,8 +69,8 @@ impl Bug {
 mod tests {
     #[test]
     fn a_panic_is_reported_with_the_kernel_the_stage_and_a_dump() {
-        let failed = super::catch("emit", || "the IR".to_owned(), || panic!("no register"));
-        let report = failed.map(|()| ()).unwrap_err().describe("kernel `saxpy`");
+        let failed = super::catch::<()>("emit", || "the IR".to_owned(), || panic!("no register"));
+        let report = failed.unwrap_err().describe("kernel `saxpy`");
         assert!(report.starts_with("ruda failed to compile kernel `saxpy`: this is a bug in ruda"));
         assert!(report.contains("stage \"emit\": panicked at ") && report.contains("no register"));
 
