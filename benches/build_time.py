@@ -16,7 +16,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 PROJECT = ROOT / "target" / "build-time"
 RUNS = 3
-LENGTHS = (40, 400)
+LENGTHS = (100, 1000)
 
 # One step of each kind of long kernel.
 STEPS = {
