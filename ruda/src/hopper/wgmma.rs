@@ -82,7 +82,8 @@ device_only! {
     ///
     /// The whole warpgroup must make the call, with the same operands, after [`begin_products`].
     /// Until [`wait_products`] covers it, the tiles must not change, and only products may use
-    /// `sums`, which must be indexed by constants alone.
+    /// `sums`, which must be indexed by constants alone. If all threads of one of its warps have
+    /// failed, the hardware faults.
     #[doc = product_example!("m64n64k16")]
     fn multiply[T: Half, const N: usize](
         sums: &mut [Accumulator; N],

@@ -5,7 +5,8 @@ use ruda::tensor::*;
 use crate::{fault_of, product, small_numbers, transposed};
 
 /// `a * b` with `a` in registers and `b` stored transposed, for each block of a cluster. The
-/// thread `failing` of the first block fails before it has arrived at the barrier.
+/// thread `failing` of the first block fails before it has arrived at the barrier; from 1000 on,
+/// that thread less 1000 fails just before the product.
 #[kernel(block = 128, cluster = 2)]
 #[allow(clippy::needless_range_loop, reason = "the index is also a place in the tile")]
 fn in_cluster(a: TensorMap<f16, 64>, b: TensorMap<f16, 32>, c: &mut [f32], failing: usize) {
@@ -26,6 +27,7 @@ fn in_cluster(a: TensorMap<f16, 64>, b: TensorMap<f16, 32>, c: &mut [f32], faili
             loaded.arrive();
         }
         loaded.wait(0);
+        assert!(1000 + rank * 128 + thread != failing, "thread {failing} gives up");
         let fragments: [_; 8] = std::array::from_fn(|slice| a_tile.load_a(thread / 32, slice));
         begin_products(&mut sums);
         #[unroll]
@@ -59,7 +61,7 @@ fn a_failed_thread_frees_those_at_its_barrier_and_the_product_then_works() {
     let (mut c, shape) = (device.zeros(m * n).unwrap(), Launch::blocks(2).shared_bytes(32 * 1024));
     for checks in [Checks::Auto, Checks::OnDevice, Checks::Validate] {
         device.set_checks(checks);
-        for failing in [0, 77] {
+        for failing in [0, 77, 1000, 1040] {
             in_cluster::launch(&device, shape, of_a, of_b, &mut c, failing).unwrap();
             assert_eq!(fault_of(&device).message(), format!("thread {failing} gives up"));
         }
