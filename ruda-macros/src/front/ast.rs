@@ -324,6 +324,7 @@ pub struct Adt {
     pub align: Option<u32>,
     pub tag: Option<Scalar>,
     pub derives_debug: bool,
+    pub derives_copy: bool,
 }
 
 #[derive(Debug)]

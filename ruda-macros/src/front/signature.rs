@@ -20,6 +20,7 @@ pub struct Adt {
     /// From `#[repr(align(..))]`.
     pub align: Option<u32>,
     pub derives_debug: bool,
+    pub derives_copy: bool,
 }
 
 #[derive(Debug)]
@@ -305,12 +306,17 @@ impl Items {
     }
 
     pub fn adt(&self, def: DefId) -> &Adt {
-        static BROKEN: Adt =
-            Adt { is_enum: true, variants: Vec::new(), align: None, derives_debug: false };
+        static BROKEN: Adt = Adt {
+            is_enum: true,
+            variants: Vec::new(),
+            align: None,
+            derives_debug: false,
+            derives_copy: false,
+        };
         let item = self.def(def);
         let DefKind::Adt(written) = &item.kind else { return &BROKEN };
         let read = || {
-            let ast::Adt { is_enum, align, tag, derives_debug, .. } = **written;
+            let ast::Adt { is_enum, align, tag, derives_debug, derives_copy, .. } = **written;
             let mut reader = Reader::new(self, def);
             let mut next = 0;
             let variants = written.variants.iter().map(|variant| {
@@ -327,7 +333,13 @@ impl Items {
                     discriminant,
                 }
             });
-            Box::new(Adt { is_enum, variants: variants.collect(), align, derives_debug })
+            Box::new(Adt {
+                is_enum,
+                variants: variants.collect(),
+                align,
+                derives_debug,
+                derives_copy,
+            })
         };
         self.cached(def, &item.cache.adt, read).map_or(&BROKEN, |adt| adt)
     }

@@ -331,6 +331,23 @@ impl<'a> FunctionLowering<'a, '_> {
         let mut fields = Vec::new();
         for ((capture, by_ref), field) in self.captures(index)?.into_iter().zip(&repr.variants()[0])
         {
+            if by_ref
+                && !expr.span.in_core()
+                && let Some(ty) = capture.consumed(self.items, self.instance.args)
+            {
+                // A `Copy` that no derive shows would make rustc borrow it instead.
+                let ty = self.display(ty);
+                return Err(self.refuse(
+                    format!(
+                        "this closure both borrows a variable and takes a `{ty}` out of it, and \
+                         ruda cannot tell whether it owns the variable"
+                    ),
+                    format!(
+                        "write `move` before the closure; or, if `{ty}` is `Copy`, derive that \
+                         below `#[device]`"
+                    ),
+                ));
+            }
             let place = self.variable(capture.local, &capture.fields)?;
             fields.push(if by_ref {
                 let changes = capture.used == Use::Changed;

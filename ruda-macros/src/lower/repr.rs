@@ -166,7 +166,9 @@ impl ModuleLowering<'_> {
             for &field in &capture.fields {
                 repr = repr.variants()[0][field as usize].repr.clone();
             }
-            let lent = !capture.owned && usage.locals[capture.local] != Use::Changed;
+            let lent = !capture.owned
+                && usage.locals[capture.local] != Use::Changed
+                && capture.consumed(self.items, args).is_none();
             let by_ref = capture.used != Use::Read || lent && !repr.is_flat();
             let ty = if by_ref { Ty::reference(Mutability::Mutable, repr.ty) } else { repr.ty };
             fields.push((ty, by_ref));

@@ -1,7 +1,7 @@
 //! How a body uses its locals: which need an address, and what each closure captures.
 
 use crate::front::tree::{Expr, ExprKind, Format, Pat, PatKind, Stmt};
-use crate::front::{Body, DefId, Mutability, Ty, TyKind};
+use crate::front::{Args, Body, DefId, Items, Mutability, Ty, TyKind};
 
 /// The most that is done to a local itself, as opposed to what it points at.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,6 +27,29 @@ pub struct Capture {
     pub used: Use,
     /// Whether it must be a copy, since the closure may outlive the original.
     pub owned: bool,
+    /// The types of the parts that the closure takes by value. It consumes those that are not `Copy`.
+    pub taken: Vec<Ty>,
+}
+
+impl Capture {
+    /// A type that the closure moves out of the variable, which makes rustc capture it by value.
+    pub fn consumed(&self, items: &Items, args: Args) -> Option<Ty> {
+        let mut taken = self.taken.iter().map(|&ty| items.instantiate(ty, args));
+        taken.find(|&ty| !is_copied(items, ty))
+    }
+}
+
+/// Whether a use by value leaves the original, as far as derives show. References are reborrowed.
+fn is_copied(items: &Items, ty: Ty) -> bool {
+    match ty.kind() {
+        TyKind::Adt(def, parts) if items.adt(def).derives_copy => {
+            parts.iter().all(|&part| is_copied(items, part))
+        }
+        TyKind::Adt(..) => false,
+        TyKind::Tuple(parts) => parts.iter().all(|&part| is_copied(items, part)),
+        TyKind::Array(element, _) => is_copied(items, element),
+        _ => true,
+    }
 }
 
 /// The local that an expression such as `a.b.c` is part of, and the fields that lead there.
@@ -49,7 +72,8 @@ impl Usage {
             captures: vec![Vec::new(); body.closures.len()],
         };
         let depths = vec![0; body.locals.len()];
-        let mut walk = Walk { def, body, usage, depths, closures: Vec::new() };
+        let mut walk =
+            Walk { def, body, usage, depths, closures: Vec::new(), bound_by_value: Vec::new() };
         for param in &body.params {
             walk.pattern(param);
         }
@@ -66,10 +90,12 @@ struct Walk<'a> {
     depths: Vec<usize>,
     /// The enclosing closures, outermost first.
     closures: Vec<usize>,
+    /// The types of the latest patterns' bindings.
+    bound_by_value: Vec<Ty>,
 }
 
 impl Walk<'_> {
-    fn local(&mut self, local: usize, mut fields: Vec<u32>, mut used: Use) {
+    fn local(&mut self, local: usize, mut fields: Vec<u32>, mut used: Use, taken: &[Ty]) {
         let (outer, inner) = self.closures.split_at(self.depths[local].min(self.closures.len()));
         let returned = outer.last().map_or(self.body.returns, |&at| self.body.closures[at].returns);
         for &closure in inner.iter().rev() {
@@ -79,17 +105,20 @@ impl Walk<'_> {
                 used = Use::Read;
             }
             let captures = &mut self.usage.captures[closure];
-            let mut merged = used;
+            let (mut merged, mut taken) = (used, taken.to_vec());
             captures.retain(|other| {
                 let shared = fields.len().min(other.fields.len());
                 let overlaps = other.local == local && fields[..shared] == other.fields[..shared];
                 if overlaps {
                     fields.truncate(shared);
                     merged = merged.max(other.used);
+                    let new: Vec<Ty> =
+                        other.taken.iter().copied().filter(|ty| !taken.contains(ty)).collect();
+                    taken.extend(new);
                 }
                 !overlaps
             });
-            captures.push(Capture { local, fields: fields.clone(), used: merged, owned });
+            captures.push(Capture { local, fields: fields.clone(), used: merged, owned, taken });
         }
         self.usage.locals[local] = self.usage.locals[local].max(used);
     }
@@ -100,7 +129,9 @@ impl Walk<'_> {
             PatKind::Wild | PatKind::Equals(_) | PatKind::Range { .. } => Use::Read,
             PatKind::Bind { local, by_ref, also } => {
                 self.depths[local.0 as usize] = self.closures.len();
-                let own = match self.body.locals[local.0 as usize].ty.kind() {
+                let ty = self.body.locals[local.0 as usize].ty;
+                self.bound_by_value.extend((!by_ref).then_some(ty));
+                let own = match ty.kind() {
                     _ if !by_ref => Use::Read,
                     TyKind::Ref(Mutability::Shared, _) => Use::Addressed,
                     _ => Use::Changed,
@@ -124,7 +155,15 @@ impl Walk<'_> {
     }
 
     fn value(&mut self, expr: &Expr) {
-        self.place(expr, Use::Read);
+        self.place_taking(expr, Use::Read, &[expr.ty]);
+    }
+
+    /// Matches `pats` against a place.
+    fn matched<'p>(&mut self, place: &Expr, pats: impl IntoIterator<Item = &'p Pat>) {
+        self.bound_by_value.clear();
+        let used = self.patterns(pats);
+        let taken = std::mem::take(&mut self.bound_by_value);
+        self.place_taking(place, used, &taken);
     }
 
     fn values<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Expr>) {
@@ -134,8 +173,12 @@ impl Walk<'_> {
     }
 
     fn place(&mut self, expr: &Expr, used: Use) {
+        self.place_taking(expr, used, &[]);
+    }
+
+    fn place_taking(&mut self, expr: &Expr, used: Use, taken: &[Ty]) {
         if let Some((local, fields)) = field_path(expr) {
-            return self.local(local, fields, used);
+            return self.local(local, fields, used, taken);
         }
         match &expr.kind {
             ExprKind::Local(_)
@@ -182,9 +225,10 @@ impl Walk<'_> {
             ExprKind::Aggregate { fields, base, .. } => {
                 self.values(fields.iter().map(|(_, field)| field).chain(base.as_deref()));
             }
-            ExprKind::Call(_, values)
-            | ExprKind::Panic(Format { values, .. })
-            | ExprKind::Print(Format { values, .. }) => self.values(values),
+            ExprKind::Call(_, values) => self.values(values),
+            ExprKind::Panic(Format { values, .. }) | ExprKind::Print(Format { values, .. }) => {
+                values.iter().for_each(|value| self.place(value, Use::Read));
+            }
             ExprKind::Break(_, value) => self.values(value.as_deref()),
             ExprKind::Block { stmts, tail, .. } => {
                 for stmt in stmts {
@@ -197,13 +241,9 @@ impl Walk<'_> {
                 self.value(then);
                 self.values(otherwise.as_deref());
             }
-            ExprKind::Let(pat, scrutinee) => {
-                let used = self.pattern(pat);
-                self.place(scrutinee, used);
-            }
+            ExprKind::Let(pat, scrutinee) => self.matched(scrutinee, [&**pat]),
             ExprKind::Match(scrutinee, arms) => {
-                let used = self.patterns(arms.iter().map(|arm| &arm.pat));
-                self.place(scrutinee, used);
+                self.matched(scrutinee, arms.iter().map(|arm| &arm.pat));
                 for arm in arms {
                     self.values(arm.guard.iter().chain([&arm.body]));
                 }
@@ -220,9 +260,9 @@ impl Walk<'_> {
         match stmt {
             Stmt::Expr(expr) => self.value(expr),
             Stmt::Let { pat, value, otherwise } => {
-                let used = self.pattern(pat);
-                if let Some(value) = value {
-                    self.place(value, used);
+                match value {
+                    Some(value) => self.matched(value, [pat]),
+                    None => _ = self.pattern(pat),
                 }
                 self.values(otherwise);
             }

@@ -142,7 +142,25 @@ fn nothing_at_all(seed: u32) -> [u32; 2] {
     ]
 }
 
+#[device]
+struct Ledger([u32; 100]);
+
+/// The first turn's closure owns its ledger, though a later turn makes another in the same place.
+#[device]
+fn a_consumed_variable_outlives_its_scope(seed: u32) -> [u32; 1] {
+    let mut first = None;
+    for turn in 0..2 {
+        let ledger = Ledger([seed + turn; 100]);
+        first = first.or(Some(|| {
+            let whole = ledger;
+            whole.0[seed as usize]
+        }));
+    }
+    [first.unwrap()()]
+}
+
 crate::same_as_host!(
+    a_consumed_variable_outlives_its_scope,
     large_enums,
     tables,
     closures,

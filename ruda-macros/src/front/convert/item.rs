@@ -266,9 +266,18 @@ impl Converter {
         variants: Vec<ast::Variant>,
     ) -> ItemKind {
         let generics = self.generics(generics);
-        let derives_debug = super::derive::derived(attrs).iter().any(|name| name == "Debug");
-        let mut adt =
-            ast::Adt { generics, is_enum, variants, align: None, tag: None, derives_debug };
+        let derived = super::derive::derived(attrs);
+        let [derives_debug, derives_copy] =
+            ["Debug", "Copy"].map(|it| derived.iter().any(|name| name == it));
+        let mut adt = ast::Adt {
+            generics,
+            is_enum,
+            variants,
+            align: None,
+            tag: None,
+            derives_debug,
+            derives_copy,
+        };
         let list = Punctuated::<syn::Meta, syn::Token![,]>::parse_terminated;
         let reprs = attrs.iter().filter(|attr| attr.path().is_ident("repr"));
         for hint in reprs.flat_map(|attr| attr.parse_args_with(list).unwrap_or_default()) {
