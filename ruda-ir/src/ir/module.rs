@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{FuncId, Label, Layout, MessageId, Region, SiteId, SourceId, Span, Type, Value};
+use super::{Exit, FuncId, Label, Layout, MessageId, Region, SiteId, SourceId, Span, Type, Value};
 
 /// What the front end makes of one kernel instance.
 #[derive(Clone, Debug)]
@@ -127,6 +127,20 @@ pub struct SpanData {
 }
 
 impl Function {
+    /// A function with nothing in it yet: its body is unreachable.
+    pub fn new(name: String) -> Function {
+        Function {
+            name,
+            params: Vec::new(),
+            results: Vec::new(),
+            types: Vec::new(),
+            locals: Vec::new(),
+            shared: Vec::new(),
+            label_count: 0,
+            body: Region { insts: Vec::new(), exit: Exit::Unreachable },
+        }
+    }
+
     pub fn ty(&self, value: Value) -> Type {
         self.types[value.index()]
     }

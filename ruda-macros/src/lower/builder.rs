@@ -27,16 +27,7 @@ pub struct Builder {
 
 impl Builder {
     pub fn new(name: String, span: Span) -> Builder {
-        let function = Function {
-            name,
-            params: Vec::new(),
-            results: Vec::new(),
-            types: Vec::new(),
-            locals: Vec::new(),
-            shared: Vec::new(),
-            label_count: 0,
-            body: Region { insts: Vec::new(), exit: Exit::Unreachable },
-        };
+        let function = Function::new(name);
         Builder {
             function,
             span,

@@ -19,7 +19,7 @@ pub use memory::Root;
 use super::fold;
 use super::hash::FastMap;
 use crate::proof::Interval;
-use crate::{Binary, Exit, Expr, Function, Inst, Kernel, Op, Region, Span, Type, Unary, Value};
+use crate::{Binary, Exit, Expr, Function, Inst, Kernel, Op, Span, Type, Unary, Value};
 
 /// How deep one rewrite may set off others, which bounds the work on long chains.
 const MAX_REWRITE_DEPTH: u32 = 24;
@@ -87,16 +87,7 @@ struct Open {
 
 impl<'a> Builder<'a> {
     pub fn new(kernel: &'a mut Kernel, name: &str, mode: Mode) -> Builder<'a> {
-        let function = Function {
-            name: name.to_owned(),
-            params: Vec::new(),
-            results: Vec::new(),
-            types: Vec::new(),
-            locals: Vec::new(),
-            shared: Vec::new(),
-            label_count: 0,
-            body: Region { insts: Vec::new(), exit: Exit::Unreachable },
-        };
+        let function = Function::new(name.to_owned());
         let mut builder = Builder {
             kernel,
             function,

@@ -46,16 +46,7 @@ pub fn module(rng: &mut Rng, reports: bool) -> Module {
     };
     let (mut functions, helpers) = (Vec::new(), rng.usize(0..3));
     for index in 0..=helpers {
-        let function = Function {
-            name: format!("f{index}"),
-            params: Vec::new(),
-            results: Vec::new(),
-            types: Vec::new(),
-            locals: Vec::new(),
-            shared: Vec::new(),
-            label_count: 0,
-            body: Region { insts: Vec::new(), exit: Exit::Unreachable },
-        };
+        let function = Function::new(format!("f{index}"));
         let generator = Generator {
             fuel: rng.i32(3..40),
             rng,

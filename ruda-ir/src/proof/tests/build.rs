@@ -29,21 +29,12 @@ impl Builder {
             spans: vec![SpanData { source: SourceId(0), caller: None }],
             ..Kernel::default()
         };
-        let function = Function {
-            name: "test".into(),
-            params: Vec::new(),
-            results: Vec::new(),
-            types: Vec::new(),
-            locals: Vec::new(),
-            shared: Vec::new(),
-            label_count: 0,
-            body: Region { insts: Vec::new(), exit: Exit::Return(Vec::new()) },
-        };
+        let function = Function::new("test".into());
         Builder { kernel, function, insts: Vec::new() }
     }
 
     pub fn finish(mut self) -> (Kernel, Function) {
-        self.function.body.insts = self.insts;
+        self.function.body = Region { insts: self.insts, exit: Exit::Return(Vec::new()) };
         verify::function(&self.kernel, &self.function).unwrap();
         (self.kernel, self.function)
     }
