@@ -14,10 +14,12 @@ impl<T> SliceIndex<[T]> for usize {
     fn fits(&self, len: usize) -> bool { *self < len }
     fn select(self, slice: &[T]) -> &T { intrinsics::element(slice, self) }
 
-    fn check(&self, len: usize) {
-        intrinsics::check_bounds(
-            *self < len, "index out of bounds: the len is {} but the index is {}", (len, *self));
-    }
+    fn check(&self, len: usize) { check_index(*self, len) }
+}
+
+fn check_index(index: usize, len: usize) {
+    intrinsics::check_bounds(
+        index < len, "index out of bounds: the len is {} but the index is {}", (len, index));
 }
 
 fn check_start(start: usize, len: usize) {

@@ -139,11 +139,3 @@ impl Accumulator {
         FragmentA { words, element: [] }
     }
 }
-
-fn check_index(index: usize, len: usize) {
-    intrinsics::check_bounds(
-        index < len,
-        "index out of bounds: the len is {} but the index is {}",
-        (len, index),
-    );
-}
